@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from skclustval._validation import check_dissimilarities
+from skclustval._input import check_dissimilarities
 from skclustval.metrics import calinski_harabasz_score, silhouette_score
 
 b = np.array([0, 1, 2, 10, 11, 12, 20, 21, 22])

@@ -7,10 +7,7 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._inspection.tables import is_mixed
-from skclustval._statistics import Data, lazy
-from skclustval._typing import Array, Estimator, MetricLike, Table
-from skclustval._validation import (
+from skclustval._input import (
     NOISE,
     check_per_row,
     column_names,
@@ -18,6 +15,9 @@ from skclustval._validation import (
     encode_labels,
     is_table,
 )
+from skclustval._inspection.tables import is_mixed
+from skclustval._statistics import Data, lazy
+from skclustval._typing import Array, Estimator, MetricLike, Table
 from skclustval.model_selection._composition import locate, metric_of, transform_through
 
 #: This many rows tell whether X is what an estimator was fitted on.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skclustval._input import Column, column_names
 from skclustval._inspection.clustering import Clustering, sample_rows
 from skclustval._inspection.tables import (
     MISSING,
@@ -16,9 +17,7 @@ from skclustval._inspection.tables import (
     largest,
     read_columns,
 )
-from skclustval._statistics.mixed_tables import Column
 from skclustval._typing import Array
-from skclustval._validation import column_names
 
 #: Of a column of categories, this many of the most frequent are described.
 MAX_LEVELS = 40

@@ -8,9 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skclustval._statistics.mixed_tables import _missing, split_columns
+from skclustval._input import (
+    check_features,
+    column_names,
+    is_missing,
+    missing_mask,
+    split_columns,
+)
 from skclustval._typing import Array, Table
-from skclustval._validation import check_features, column_names, is_missing
 
 MISSING = "missing"
 #: A duration's unit, the last part of a date that varies by it, and its seconds.
@@ -37,7 +42,7 @@ def read_columns(X: Table) -> Iterator[Array]:
 
 
 def _read_objects(cells: Array, is_category: bool) -> Array:
-    is_absent = _missing(cells)
+    is_absent = missing_mask(cells)
     cells = (cells.astype(str) if cells.dtype.kind in "mM" else cells).astype(object)
     cells[is_absent] = None
     kinds = set(map(type, cells[~is_absent]))

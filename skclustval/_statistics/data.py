@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from skclustval import _kernels
+from skclustval._input import check_weights, mend_large_integers, read_only
 from skclustval._parallel import checkpoint, thread_map
 from skclustval._statistics.distances import Metric, Minkowski, Points, make_metric
 from skclustval._statistics.lazy import lazy
 from skclustval._statistics.means import Means
 from skclustval._typing import Array, Matrix, MetricLike, Table
-from skclustval._validation import check_weights, mend_large_integers, read_only
 
 #: Rows on each side of a tile. A power of two would alias its rows in the cache.
 TILE_SIDE, LARGE_TILE_SIDE = 336, 688

@@ -12,15 +12,17 @@ from sklearn.metrics import pairwise_distances
 from sklearn.utils import check_scalar
 
 from skclustval import _kernels
-from skclustval._statistics import mixed_tables
-from skclustval._typing import Array, Matrix, MetricLike, Table
-from skclustval._validation import (
+from skclustval._input import (
     check_dissimilarities,
     check_features,
     column_names,
+    describe_columns,
+    encode_table,
+    find_columns,
     name_column,
     read_only,
 )
+from skclustval._typing import Array, Matrix, MetricLike, Table
 
 NO_SCALE = np.empty(0)
 SCIPY_METRICS = ("chebyshev", "minkowski")
@@ -332,8 +334,8 @@ class Gower(Metric):
         if self.no_overlap is not None:
             check_scalar(self.no_overlap, "no_overlap", Real, min_val=0, max_val=1)
         self.names = column_names(X)
-        self.columns = mixed_tables.describe_columns(X, self.params.get("categorical"))
-        matrix = mixed_tables.encode_table(X, self.columns)
+        self.columns = describe_columns(X, self.params.get("categorical"))
+        matrix = encode_table(X, self.columns)
         self.column_weights = self._read_weights(X) * ~np.isnan(matrix).all(axis=0)
         return self._check_rows(matrix)
 
@@ -342,7 +344,7 @@ class Gower(Metric):
         weights = np.ones(n_columns)
         if isinstance(given, Mapping) or hasattr(given, "iloc"):
             given = dict(given.items())  # type: ignore[union-attr]
-            positions = mixed_tables.find_columns(X, n_columns, given, "weights")
+            positions = find_columns(X, n_columns, given, "weights")
             weights[positions] = list(given.values())
         elif given is not None:
             weights = np.array(given, dtype=float)
@@ -358,7 +360,7 @@ class Gower(Metric):
         names = column_names(X)
         if None not in (names, self.names) and names != self.names:
             raise ValueError(f"X must have the columns {self.names}, not {names}.")
-        return self._check_rows(mixed_tables.encode_table(X, self.columns))
+        return self._check_rows(encode_table(X, self.columns))
 
     def _check_rows(self, matrix: Array) -> Array:
         is_empty = np.isnan(matrix[:, self.column_weights > 0]).all(axis=1)

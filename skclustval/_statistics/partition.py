@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
+from skclustval._input import NOISE, check_option, encode_labels
 from skclustval._statistics import pairs, scatter, sweep
 from skclustval._statistics.data import Data
 from skclustval._statistics.distances import Points
 from skclustval._statistics.lazy import lazy
 from skclustval._statistics.means import Means
 from skclustval._typing import Array
-from skclustval._validation import NOISE, check_option, encode_labels
 from skclustval.exceptions import InapplicableIndexError, UndefinedIndexError
 
 NOISE_POLICIES = ("exclude", "nearest", "singletons", "cluster")

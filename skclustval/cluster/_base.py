@@ -6,9 +6,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skclustval._input import check_columns, column_names
 from skclustval._statistics import Data
 from skclustval._typing import MetricLike, Table
-from skclustval._validation import check_columns, column_names
 
 #: The time grows with the square of the rows, and would be hours beyond this.
 MAX_ROWS = 1_000_000

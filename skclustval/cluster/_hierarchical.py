@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._input import check_integer, check_option
 from skclustval._statistics import Data
 from skclustval._typing import Array, Matrix, MetricLike, Table
-from skclustval._validation import check_integer, check_option
 from skclustval.cluster._base import MetricClusterer
 from skclustval.cluster._linkage import GEOMETRIC_LINKAGES, LINKAGES, build_tree
 from skclustval.cluster._path import Fit, Path

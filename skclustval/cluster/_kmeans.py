@@ -17,15 +17,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._statistics import Data
-from skclustval._typing import Array, Estimator, Matrix, RandomStateLike, Table
-from skclustval._validation import (
+from skclustval._input import (
     check_estimator_input,
     check_integer,
     check_option,
     check_weights,
     draw_seed,
 )
+from skclustval._statistics import Data
+from skclustval._typing import Array, Estimator, Matrix, RandomStateLike, Table
 from skclustval.cluster._lloyd import Settings, Solution, solve
 from skclustval.cluster._path import Fit, Path
 from skclustval.cluster._points import nearest_centre

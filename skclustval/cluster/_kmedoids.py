@@ -10,11 +10,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import _safe_indexing
 
+from skclustval._input import check_integer, check_weights, draw_seed
 from skclustval._statistics import Data
 from skclustval._statistics.distances import as_dense
 from skclustval._statistics.landmarks import Landmarks
 from skclustval._typing import Array, MetricLike, RandomStateLike, Table
-from skclustval._validation import check_integer, check_weights, draw_seed
 from skclustval.cluster._base import MetricClusterer
 from skclustval.cluster._pam import TIE, Candidates, Solution, build, draw, improve
 from skclustval.cluster._path import Fit, Path

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skclustval import _kernels
+from skclustval._input import read_only
 from skclustval._parallel import checkpoint
 from skclustval._statistics import Data
 from skclustval._statistics.distances import Points, as_dense, gather_panels
@@ -16,7 +17,6 @@ from skclustval._statistics.spanning_tree import (
     spanning_tree,
 )
 from skclustval._typing import Array
-from skclustval._validation import read_only
 from skclustval.cluster._memory import distance_matrix, free_bytes, matrix_fits
 
 #: These merge centroids, so their distances must be Euclidean.

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from skclustval import _kernels
+from skclustval._input import read_only
 from skclustval._parallel import n_threads, row_chunks, same_threads, thread_map
 from skclustval._statistics.distances import as_dense
 from skclustval._typing import Array, Matrix
-from skclustval._validation import read_only
 from skclustval.cluster._points import Follower, Points, unit_scale
 
 #: Clusters narrower than this share of the data's extent are found again in float64.

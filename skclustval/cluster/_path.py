@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from skclustval._input import shielded
 from skclustval._parallel import checkpoint
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Array, Estimator, Matrix, Table
-from skclustval._validation import shielded
 
 
 class Fit(NamedTuple):

@@ -10,8 +10,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._input import check_columns, column_names
 from skclustval._typing import Array, Table
-from skclustval._validation import check_columns, column_names
 
 
 class ColumnFilter(SelectorMixin, BaseEstimator):

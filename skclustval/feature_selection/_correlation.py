@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse, stats
 
+from skclustval._input import check_option, numeric_view
 from skclustval._parallel import checkpoint
 from skclustval._statistics.distances import as_dense
-from skclustval._statistics.mixed_tables import numeric_view
 from skclustval._typing import Array, Matrix, Table
-from skclustval._validation import check_option
 from skclustval.feature_selection._base import ColumnFilter
 
 #: Columns are compared in blocks of at most this many, or this many cells.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from skclustval._statistics.mixed_tables import missing_cells
+from skclustval._input import missing_cells
 from skclustval._typing import Table
 from skclustval.feature_selection._base import ColumnFilter
 

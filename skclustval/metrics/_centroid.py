@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from skclustval._input import check_option
 from skclustval._statistics import Partition
 from skclustval._statistics.scatter import squares_to_centroids, sum_rows_by_cluster
 from skclustval._typing import Array
-from skclustval._validation import check_option
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._functions import score_function
 from skclustval.metrics._registry import register_index

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from skclustval._input import check_integer
 from skclustval._parallel import thread_map
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.spanning_tree import SpanningTree, spanning_tree
 from skclustval._typing import Array
-from skclustval._validation import check_integer
 from skclustval.exceptions import InapplicableIndexError
 from skclustval.metrics._functions import score_function
 from skclustval.metrics._registry import register_index

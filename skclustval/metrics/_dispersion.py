@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from skclustval._input import check_option
 from skclustval._statistics import Partition
 from skclustval._typing import Array
-from skclustval._validation import check_option
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._centroid import centroid_index
 from skclustval.metrics._functions import score_function

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from skclustval._input import check_per_row
 from skclustval._statistics import Data, Partition
 from skclustval._typing import MetricLike, Table
-from skclustval._validation import check_per_row
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._registry import REGISTRY, RowLimit, compute_shared, get_indices
 

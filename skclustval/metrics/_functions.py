@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from skclustval._input import check_per_row
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Table
-from skclustval._validation import check_per_row
 from skclustval.metrics._registry import REGISTRY, Index, get_index, options_of
 
 _PARAMETERS = {

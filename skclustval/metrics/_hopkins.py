@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit, logsumexp
 from sklearn.utils import check_scalar
 
+from skclustval._input import check_integer, draw_seed
 from skclustval._statistics import Data
 from skclustval._typing import RandomStateLike, Table
-from skclustval._validation import check_integer, draw_seed
 
 #: The default number of probes is a tenth of the rows, within these limits.
 LEAST_PROBES, MOST_PROBES = 10, 1000

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from skclustval._input import check_integer, check_option
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.pairs import TIE_RATIO
 from skclustval._typing import Array
-from skclustval._validation import check_integer, check_option
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._functions import score_function
 from skclustval.metrics._registry import register_index

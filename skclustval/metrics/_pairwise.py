@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from skclustval._input import check_option
 from skclustval._statistics import Partition
 from skclustval._statistics.pairs import sum_of_first, sum_of_squared_distances
 from skclustval._typing import Array
-from skclustval._validation import check_option
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._centroid import off_diagonal
 from skclustval.metrics._functions import score_function

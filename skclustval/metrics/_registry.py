@@ -9,9 +9,9 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from skclustval._input import check_option
 from skclustval._statistics import Data, Partition, compute_together
 from skclustval._typing import Array
-from skclustval._validation import check_option
 from skclustval.exceptions import InapplicableIndexError, UndefinedIndexError
 from skclustval.metrics._rules import Rule, greatest, least
 

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skclustval._input import check_integer, check_option, draw_seed
 from skclustval._statistics import Partition
 from skclustval._statistics.sweep import DistanceSums
 from skclustval._typing import Array, MetricLike, RandomStateLike, Table
-from skclustval._validation import check_integer, check_option, draw_seed
 from skclustval.metrics._evaluate import read_partition
 from skclustval.metrics._registry import get_index, register_index
 from skclustval.metrics._sampling import RowSample

@@ -10,18 +10,18 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._parallel import run_tasks, thread_map
-from skclustval._statistics import Data
-from skclustval._statistics.landscape import MAX_K, Landscape
-from skclustval._statistics.valleys import MIN_ROWS, ONE_CLUSTER, Valleys
-from skclustval._typing import Array, Matrix, RandomStateLike, Table
-from skclustval._validation import (
+from skclustval._input import (
     NOISE,
     check_estimator_input,
     check_k_values,
     check_option,
     draw_seed,
 )
+from skclustval._parallel import run_tasks, thread_map
+from skclustval._statistics import Data
+from skclustval._statistics.landscape import MAX_K, Landscape
+from skclustval._statistics.valleys import MIN_ROWS, ONE_CLUSTER, Valleys
+from skclustval._typing import Array, Matrix, RandomStateLike, Table
 from skclustval.model_selection._auto_choice import choose, merit
 from skclustval.model_selection._auto_summary import describe, find_doubts
 from skclustval.model_selection._families import FAMILIES, Candidate, propose

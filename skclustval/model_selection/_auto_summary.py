@@ -4,10 +4,10 @@ import textwrap
 
 import numpy as np
 
+from skclustval._input import NOISE
 from skclustval._statistics.landscape import MAX_ROWS
 from skclustval._statistics.valleys import ONE_CLUSTER
 from skclustval._typing import Array, Estimator
-from skclustval._validation import NOISE
 from skclustval.model_selection._auto_choice import Reason
 from skclustval.model_selection._families import Candidate
 from skclustval.model_selection._summary import (

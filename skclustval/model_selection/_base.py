@@ -13,9 +13,9 @@ from sklearn.base import (
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._input import check_columns, check_is_instance
 from skclustval._statistics import Data, Partition, lazy
 from skclustval._typing import Array, Estimator, Table
-from skclustval._validation import check_columns, check_is_instance
 from skclustval.cluster import KMeans, KMedoids
 from skclustval.model_selection._candidates import Candidate, Series
 from skclustval.model_selection._composition import flatten, transform_through

@@ -11,10 +11,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
+from skclustval._input import check_integer, encode_labels
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.distances import as_dense
 from skclustval._typing import Array, Estimator
-from skclustval._validation import check_integer, encode_labels
 from skclustval.cluster import KMeans
 from skclustval.cluster._dispatch import path_for
 from skclustval.cluster._path import Path

@@ -9,15 +9,15 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from skclustval._parallel import progress, run_calls
-from skclustval._statistics import Data, Partition
-from skclustval._typing import Estimator, MetricLike, Table
-from skclustval._validation import (
+from skclustval._input import (
     check_clusterer,
     check_integer,
     check_k_values,
     shielded,
 )
+from skclustval._parallel import progress, run_calls
+from skclustval._statistics import Data, Partition
+from skclustval._typing import Estimator, MetricLike, Table
 from skclustval.cluster._dispatch import k_parameter, path_for
 from skclustval.cluster._path import Fit, Path
 from skclustval.model_selection._composition import (

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._input import check_integer, draw_seed
 from skclustval._parallel import progress
 from skclustval._typing import Array, RandomStateLike, Table
-from skclustval._validation import check_integer, draw_seed
 from skclustval.metrics._registry import get_indices
 from skclustval.model_selection._base import ClusterSelector, edge_doubt
 from skclustval.model_selection._calibration import Calibrator, obstacle

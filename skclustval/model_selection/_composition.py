@@ -7,8 +7,8 @@ from typing import Any
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
+from skclustval._input import shielded
 from skclustval._typing import Estimator, MetricLike, Table
-from skclustval._validation import shielded
 
 
 def flatten(estimator: Estimator, prefix: str = "") -> list[tuple[str, Estimator]]:

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._input import check_option, draw_seed
 from skclustval._parallel import progress
 from skclustval._typing import Array, Estimator, RandomStateLike, Table
-from skclustval._validation import check_option, draw_seed
 from skclustval.model_selection._base import ClusterSelector, edge_doubt
 from skclustval.model_selection._candidates import (
     Candidate,

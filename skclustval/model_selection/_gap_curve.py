@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from skclustval._input import check_integer, check_option, draw_seed
 from skclustval._statistics import Data, Partition, compute_together, lazy
 from skclustval._statistics.distances import as_dense
 from skclustval._typing import Array, Estimator, RandomStateLike
-from skclustval._validation import check_integer, check_option, draw_seed
 from skclustval.cluster._dispatch import path_for
 from skclustval.cluster._path import Path
 from skclustval.model_selection._composition import seed_inner

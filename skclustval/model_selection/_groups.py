@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skclustval._input import NOISE, check_per_row, encode_labels, missing_mask
 from skclustval._statistics import Data, Partition
-from skclustval._statistics.mixed_tables import _missing
 from skclustval._typing import Array, Table
-from skclustval._validation import NOISE, check_per_row, encode_labels
 from skclustval.model_selection._candidates import Series
 from skclustval.model_selection._references import Null, size_of_fields
 
@@ -23,7 +22,7 @@ def count_prepared_rows(prepared: Sequence[Series]) -> int:
 
 def encode_groups(values: Array) -> tuple[Array, Array]:
     """Give codes from 0, or -1 if missing, and names. A value of -1 is a name too."""
-    codes, is_known = np.full(len(values), NOISE), ~_missing(values)
+    codes, is_known = np.full(len(values), NOISE), ~missing_mask(values)
     known = values[is_known]
     if not len(known):
         return codes, known

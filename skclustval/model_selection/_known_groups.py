@@ -6,9 +6,9 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.utils import Bunch
 
+from skclustval._input import NOISE, check_per_row
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Array, Table
-from skclustval._validation import NOISE, check_per_row
 from skclustval.metrics._registry import get_index
 from skclustval.model_selection._calibration import merit_of
 from skclustval.model_selection._groups import encode_groups

@@ -8,9 +8,9 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing, get_tags
 
+from skclustval._input import check_clusterer
 from skclustval._statistics import Data
 from skclustval._typing import Array, Estimator, MetricLike, Table
-from skclustval._validation import check_clusterer
 from skclustval.cluster._path import fit_labels
 from skclustval.model_selection._composition import (
     flatten,

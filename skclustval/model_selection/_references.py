@@ -8,10 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import linalg
 
+from skclustval._input import check_features, check_option
 from skclustval._parallel import row_chunks, run_tasks, serial_blas
 from skclustval._statistics import Data
 from skclustval._typing import Array
-from skclustval._validation import check_features, check_option
 from skclustval.cluster._path import Path
 
 #: Axes shorter than this share of the longest hold only rounding errors.

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from skclustval._input import check_option, draw_seed
 from skclustval._statistics import Partition
 from skclustval._typing import Estimator, MetricLike, Table
-from skclustval._validation import check_option, draw_seed
 from skclustval.metrics._registry import Index, IndexLike, get_index, is_pair
 from skclustval.model_selection._calibration import Calibrator, merit_of
 from skclustval.model_selection._gap_curve import GapSettings, gap_of_partition

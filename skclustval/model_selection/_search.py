@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._input import check_integer, check_option, draw_seed
 from skclustval._typing import Estimator, MetricLike, RandomStateLike, Table
-from skclustval._validation import check_integer, check_option, draw_seed
 from skclustval.metrics._registry import Index
 from skclustval.model_selection._base import ClusterSelector
 from skclustval.model_selection._calibration import Calibrator

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
+from skclustval._input import count_rows
 from skclustval._typing import Array, Table
-from skclustval._validation import count_rows
 
 
 class FullDataSplit(BaseCrossValidator):

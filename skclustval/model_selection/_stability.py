@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._input import check_integer, check_option, draw_seed, encode_labels
 from skclustval._parallel import checkpoint, progress, run_tasks
 from skclustval._typing import Array, Estimator, RandomStateLike, Table
-from skclustval._validation import check_integer, check_option, draw_seed, encode_labels
 from skclustval.model_selection import _resampling as resampling
 from skclustval.model_selection._base import ClusterSelector, edge_doubt
 from skclustval.model_selection._candidates import (

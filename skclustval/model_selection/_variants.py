@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from skclustval._input import check_per_row
 from skclustval._typing import Array, Estimator, Table
-from skclustval._validation import check_per_row
 from skclustval.cluster import KMeans
 from skclustval.model_selection._candidates import (
     Candidate,

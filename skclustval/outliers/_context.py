@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.linear_model import RidgeCV
 
+from skclustval._input import NOISE
 from skclustval._statistics import Data
 from skclustval._statistics.distances import as_dense
 from skclustval._typing import Array, Table
-from skclustval._validation import NOISE
 from skclustval.outliers._members import groups_of, without_enclaves
 from skclustval.outliers._profile import Profile, distances_among
 

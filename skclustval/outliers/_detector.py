@@ -10,16 +10,16 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, OutlierMixin, clone
 from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._statistics import Data
-from skclustval._statistics.mixed_tables import find_columns
-from skclustval._typing import Array, Estimator, MetricLike, RandomStateLike, Table
-from skclustval._validation import (
+from skclustval._input import (
     check_clusterer,
     check_columns,
     check_is_instance,
     count_rows,
     draw_seed,
+    find_columns,
 )
+from skclustval._statistics import Data
+from skclustval._typing import Array, Estimator, MetricLike, RandomStateLike, Table
 from skclustval.cluster import KMeans, KMedoids
 from skclustval.model_selection._composition import flatten, seed_inner
 from skclustval.model_selection._search import ClusterIndexSearch

@@ -6,8 +6,8 @@ Each function takes the distances among a sample of the rows, and their labels.
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from skclustval._input import NOISE
 from skclustval._typing import Array
-from skclustval._validation import NOISE
 
 #: The share of a cluster's members, and the least number, that a row is measured to.
 NEAR_SHARE, LEAST_NEAR = 0.05, 4

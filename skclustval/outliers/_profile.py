@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skclustval._input import MAX_MAGNITUDE, NOISE
 from skclustval._parallel import checkpoint, thread_map
 from skclustval._statistics import Data
 from skclustval._statistics.landmarks import Landmarks
 from skclustval._typing import Array
-from skclustval._validation import MAX_MAGNITUDE, NOISE
 from skclustval.outliers._members import groups_of, near_distances
 
 #: Gaps below this share of a cluster's width matter little, however dense it is.

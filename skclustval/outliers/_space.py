@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import _safe_indexing
 
+from skclustval._input import NOISE, count_rows, encode_labels
 from skclustval._statistics import Data
 from skclustval._typing import Array, Estimator, MetricLike, Table
-from skclustval._validation import NOISE, count_rows, encode_labels
 from skclustval.cluster._path import fit_labels
 from skclustval.model_selection._composition import locate, metric_of, transform_through
 from skclustval.outliers._members import vouched_labels, without_enclaves

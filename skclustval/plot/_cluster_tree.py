@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.metrics.cluster import contingency_matrix
 
+from skclustval._input import NOISE, check_per_row, count_rows, encode_labels
 from skclustval._inspection.candidates import best_row, winning_series
 from skclustval._typing import Array, Estimator, Table
-from skclustval._validation import NOISE, check_per_row, count_rows, encode_labels
 from skclustval.plot._display import Display, find_selector
 from skclustval.plot._style import (
     HIGHLIGHT,

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from skclustval._input import check_integer
 from skclustval._typing import Array, Estimator
-from skclustval._validation import check_integer
 from skclustval.plot._display import Display, find_selector
 from skclustval.plot._style import SMALL, literals, note, write_cells
 

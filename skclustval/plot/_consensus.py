@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from skclustval._input import NOISE, encode_labels
 from skclustval._inspection.clustering import sample_rows
 from skclustval._typing import Array, Estimator
-from skclustval._validation import NOISE, encode_labels
 from skclustval.plot._display import Display, find_selector
 from skclustval.plot._style import SMALL, color_of, literals, note
 

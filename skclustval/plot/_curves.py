@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from skclustval._input import check_option
 from skclustval._inspection.candidates import best_row, name_settings
 from skclustval._typing import Array, Estimator
-from skclustval._validation import check_option
 from skclustval.model_selection._vote import get_voters
 from skclustval.plot._display import Display, find_selector
 from skclustval.plot._style import (

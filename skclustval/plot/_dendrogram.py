@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from skclustval._input import check_integer, check_per_row, encode_labels
 from skclustval._inspection.clustering import locate_fitted
 from skclustval._inspection.tables import encode_texts
 from skclustval._typing import Array, Estimator, Table
-from skclustval._validation import check_integer, check_per_row, encode_labels
 from skclustval.cluster._tree import cut_tree
 from skclustval.plot._display import Display
 from skclustval.plot._style import (

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
+from skclustval._input import check_option
 from skclustval._typing import Array, Estimator
-from skclustval._validation import check_option
 from skclustval.plot._display import Display, find_selector
 from skclustval.plot._style import INK, MUTED, SMALL, k_axis, mark_choice
 

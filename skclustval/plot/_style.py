@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skclustval._input import NOISE
 from skclustval._typing import Array
-from skclustval._validation import NOISE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

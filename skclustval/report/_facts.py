@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
+from skclustval._input import missing_mask
 from skclustval._inspection.candidates import find_chooser
 from skclustval._inspection.clustering import Clustering
 from skclustval._inspection.features import Profiles
 from skclustval._inspection.silhouettes import Silhouettes
 from skclustval._inspection.tables import encode_texts, largest
-from skclustval._statistics.mixed_tables import _missing
 from skclustval._typing import Array, Estimator
 from skclustval.report._verdict import give_verdict
 
@@ -58,7 +58,7 @@ class Findings:
         }
         if self.y is not None:
             groups, names = encode_texts(self.y)
-            if (is_known := ~_missing(self.y)).any():
+            if (is_known := ~missing_mask(self.y)).any():
                 facts["adjusted_rand"] = adjusted_rand_score(
                     groups[is_known], clustering.codes[is_known]
                 )

@@ -1,4 +1,4 @@
-"""The one door for input: tables, distances, labels, weights and parameters."""
+"""Check tables, distances, labels, weights and parameters."""
 
 import copy
 import datetime

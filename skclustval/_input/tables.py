@@ -10,8 +10,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from skclustval._input.validation import (
+    column_names,
+    is_missing,
+    name_column,
+    read_only,
+)
 from skclustval._typing import Array, Table
-from skclustval._validation import column_names, is_missing, name_column, read_only
 
 EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -31,7 +36,7 @@ class Column:
 
     def encode(self, cells: Array) -> Array:
         """Give NaN for a missing cell, and a code of its own to a new category."""
-        values, is_known = np.full(len(cells), np.nan), ~_missing(cells)
+        values, is_known = np.full(len(cells), np.nan), ~missing_mask(cells)
         known = cells[is_known]
         if self.codes is None:
             values[is_known] = self._numbers(known)
@@ -74,7 +79,7 @@ def describe_columns(X: Table, categorical: Any = None) -> list[Column]:
     forced = find_columns(X, len(columns), categorical, "categorical")
     described = []
     for position, (cells, categories) in enumerate(columns):
-        title, known = name_column(X, position), cells[~_missing(cells)]
+        title, known = name_column(X, position), cells[~missing_mask(cells)]
         if categories and position not in forced:
             described.append(Column(title, _number(categories), is_ordered=True))
         elif position in forced or categories is not None or _is_nominal(known, title):
@@ -101,7 +106,7 @@ def numeric_view(X: Table) -> Array:
         return check_array(X, ensure_all_finite="allow-nan")
     columns = []
     for position, (cells, categories) in enumerate(split_columns(X)):
-        kinds = set(map(type, _loose(cells[~_missing(cells)])))
+        kinds = set(map(type, _loose(cells[~missing_mask(cells)])))
         if categories or (categories is None and not any(map(_is_label, kinds))):
             codes = _number(categories) if categories else None
             columns.append(Column(name_column(X, position), codes).encode(cells))
@@ -148,7 +153,7 @@ def split_columns(X: Table) -> list[tuple[Array, list | None]]:
 
 def missing_cells(X: Table) -> Array:
     """Tell which cells are NaN, None, NA or NaT."""
-    return np.column_stack([_missing(cells) for cells, _ in split_columns(X)])
+    return np.column_stack([missing_mask(cells) for cells, _ in split_columns(X)])
 
 
 def _read_series(series: Any) -> tuple[Array, list | None]:
@@ -159,7 +164,7 @@ def _read_series(series: Any) -> tuple[Array, list | None]:
     return series.to_numpy(), [] if is_nominal else None
 
 
-def _missing(cells: Array) -> Array:
+def missing_mask(cells: Array) -> Array:
     if cells.dtype.kind in "OT":
         return np.fromiter(map(is_missing, cells), bool, len(cells))
     return cells != cells
