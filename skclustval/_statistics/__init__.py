@@ -3,12 +3,14 @@
 from skclustval._statistics.data import Data
 from skclustval._statistics.distances import csr_parts
 from skclustval._statistics.lazy import lazy
+from skclustval._statistics.order import canonical_order
 from skclustval._statistics.partition import NOISE_POLICIES, Partition, compute_together
 
 __all__ = [
     "NOISE_POLICIES",
     "Data",
     "Partition",
+    "canonical_order",
     "compute_together",
     "csr_parts",
     "lazy",
