@@ -1,5 +1,6 @@
 """The one door for input: tables, distances, labels, weights and parameters."""
 
+from skclustval._input.containers import take_rows
 from skclustval._input.tables import (
     Column,
     describe_columns,
@@ -68,4 +69,5 @@ __all__ = [
     "read_only",
     "shielded",
     "split_columns",
+    "take_rows",
 ]
