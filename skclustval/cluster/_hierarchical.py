@@ -215,7 +215,9 @@ class HierarchicalPath(Path):
         self.compiled = not callable(estimator.metric)
         self.rotation_invariant = estimator.metric in ("euclidean", "l2")
 
-    def fit(self, X: Table, k_values: Sequence[Any]) -> list[Fit]:
+    def _fit(
+        self, X: Table, k_values: Sequence[Any], weights: Array | None
+    ) -> list[Fit]:
         """Give a fitted copy for each k. All share the tree."""
         tree, fits = copy.copy(self.estimator), []
         tree._grow(X)

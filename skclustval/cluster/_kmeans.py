@@ -241,10 +241,12 @@ class KMeansPath(Path):
 
     shares_work = compiled = rotation_invariant = True
 
-    def fit(self, X: Table, k_values: Sequence[Any]) -> list[Fit]:
+    def _fit(
+        self, X: Table, k_values: Sequence[Any], weights: Array | None
+    ) -> list[Fit]:
         template: Estimator = copy.copy(self.estimator)
         matrix = check_estimator_input(template, X, reset=True)
-        weights, fits = np.ones(matrix.shape[0]), []
+        weights, fits = check_weights(weights, X, matrix.shape[0]), []
         for solution in template._solve(matrix, weights, k_values):
             fitted = copy.copy(template)
             fitted.n_clusters = len(solution.centres)

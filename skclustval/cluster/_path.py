@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from skclustval._input import shielded
 from skclustval._parallel import checkpoint
@@ -37,9 +38,17 @@ class Path:
     def __init__(self, estimator: Estimator, k_parameter: str | None) -> None:
         self.estimator, self.k_parameter = estimator, k_parameter
 
-    def fit(self, X: Table, k_values: Sequence[Any]) -> list[Fit]:
+    @property
+    def takes_weights(self) -> bool:
+        """Whether `fit` accepts a `sample_weight`."""
+        return has_fit_parameter(self.estimator, "sample_weight")
+
+    def fit(
+        self, X: Table, k_values: Sequence[Any], sample_weight: Array | None = None
+    ) -> list[Fit]:
         """Fit for each k. A failure may be returned for one k, or raised for all."""
-        return [self._fit_one(X, k) for k in k_values]
+        _check_takes(self.estimator, sample_weight)
+        return self._fit(X, k_values, sample_weight)
 
     def labels(self, X: Matrix, k_values: Sequence[Any]) -> list[Array]:
         """Give only the labels of checked data, and raise if any k fails."""
@@ -65,11 +74,16 @@ class Path:
             else estimator
         )
 
-    def _fit_one(self, X: Table, k: int | None) -> Fit:
+    def _fit(
+        self, X: Table, k_values: Sequence[Any], weights: Array | None
+    ) -> list[Fit]:
+        return [self._fit_one(X, k, weights) for k in k_values]
+
+    def _fit_one(self, X: Table, k: int | None, weights: Array | None) -> Fit:
         checkpoint()
         estimator = self._with_k(k)
         try:
-            return Fit(estimator, fit_labels(estimator, X))
+            return Fit(estimator, fit_labels(estimator, X, weights))
         except Exception as error:
             return Fit(None, None, error)
 
@@ -85,11 +99,26 @@ def raise_failures(path: Path, k_values: Sequence[Any], fits: Sequence[Fit]) -> 
             ) from fit.error
 
 
-def fit_labels(estimator: Estimator, X: Table) -> Array:
+def _check_takes(estimator: Estimator, sample_weight: Array | None) -> None:
+    if sample_weight is not None and not has_fit_parameter(estimator, "sample_weight"):
+        raise ValueError(
+            f"{type(estimator).__name__} takes no sample_weight. Repeat the rows "
+            "instead, or use a clusterer that takes weights, such as KMeans."
+        )
+
+
+def fit_labels(
+    estimator: Estimator, X: Table, sample_weight: Array | None = None
+) -> Array:
     """Fit a clusterer of any kind, and give the labels of X."""
-    if hasattr(estimator, "fit_predict"):
+    _check_takes(estimator, sample_weight)
+    if sample_weight is not None:
+        # Only `fit` is known to take them, and it may rescale them in place.
+        estimator.fit(shielded(X, estimator), sample_weight=sample_weight.copy())
+    elif hasattr(estimator, "fit_predict"):
         return np.asarray(estimator.fit_predict(shielded(X, estimator)))
-    estimator.fit(shielded(X, estimator))
+    else:
+        estimator.fit(shielded(X, estimator))
     return np.asarray(
         estimator.labels_ if hasattr(estimator, "labels_") else estimator.predict(X)
     )

@@ -33,7 +33,9 @@ class AgglomerativePath(Path):
             and estimator.connectivity is None
         )
 
-    def fit(self, X: Table, k_values: Sequence[Any]) -> list[Fit]:
+    def _fit(
+        self, X: Table, k_values: Sequence[Any], weights: Array | None
+    ) -> list[Fit]:
         """Give a fitted copy for each k. All share the tree."""
         tree, fits = self._with_k(1).fit(X), []
         for k in k_values:
