@@ -134,7 +134,7 @@ def test_tight_clusters_far_apart(n_zeros):
 def test_float32():
     i = np.arange(200000)
     X = np.c_[1000 + i % 2 + (i // 2 % 4) / 8, 2000 + (i // 8 % 2) / 8]
-    linear = [n for n, one in REGISTRY.items() if "n²" not in one.cost]
+    linear = [n for n, one in REGISTRY.items() if not one.cost.is_quadratic]
     scores = metrics.evaluate(X.astype(np.float32), i % 2, linear)
     assert scores["davies_bouldin"] == close(0.2860307014088421)
     assert scores == close(metrics.evaluate(X, i % 2, linear))

@@ -6,7 +6,7 @@ from skclustval._input import NOISE
 from skclustval._inspection.clustering import Clustering, sample_rows
 from skclustval._statistics import Partition
 from skclustval._statistics.sweep import distance_sums
-from skclustval.metrics._silhouette import silhouette_widths
+from skclustval.metrics import silhouette_widths
 
 MAX_EXACT_ROWS = 20_000
 SAMPLE_ROWS = 4000

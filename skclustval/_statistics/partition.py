@@ -124,6 +124,13 @@ class Partition:
         return float(self.means.sums_of_squares.sum())
 
     @lazy
+    def inertia(self) -> float:
+        """`within_ss`, or without coordinates the sum of distances to the medoids."""
+        if self.data.has_features:
+            return self.within_ss
+        return float(sum(self.distance_sums.own[rows].min() for rows in self.members))
+
+    @lazy
     def between_ss(self) -> float:
         """The sum of the centroids' squared distances to the grand mean, by size."""
         return float(self.between_by_feature.sum())

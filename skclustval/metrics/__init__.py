@@ -1,5 +1,6 @@
 """Indices of how good a clustering is."""
 
+# Names imported as themselves serve the other packages of skclustval, not its users.
 from skclustval._statistics import Partition
 from skclustval.metrics._centroid import (
     calinski_harabasz_score,
@@ -15,6 +16,7 @@ from skclustval.metrics._centroid import (
     wemmert_gancarski_score,
     xie_beni_score,
 )
+from skclustval.metrics._curve import Curve as Curve
 from skclustval.metrics._density import dbcv_score, widest_gap_score
 from skclustval.metrics._dispersion import (
     ball_hall_score,
@@ -41,7 +43,18 @@ from skclustval.metrics._pairwise import (
     wb_ratio_score,
 )
 from skclustval.metrics._rank import c_index_score, g_plus_score, gamma_score, tau_score
+from skclustval.metrics._registry import REGISTRY as REGISTRY
+from skclustval.metrics._registry import Index as Index
+from skclustval.metrics._registry import IndexLike as IndexLike
+from skclustval.metrics._registry import RowLimit as RowLimit
+from skclustval.metrics._registry import compute_shared as compute_shared
+from skclustval.metrics._registry import get_index as get_index
+from skclustval.metrics._registry import get_indices as get_indices
+from skclustval.metrics._registry import is_pair as is_pair
 from skclustval.metrics._registry import list_indices, register_index
+from skclustval.metrics._rules import FirstAccepted as FirstAccepted
+from skclustval.metrics._rules import knee as knee
+from skclustval.metrics._sampling import RowSample as RowSample
 from skclustval.metrics._scatter import (
     ccc_score,
     det_ratio_score,
@@ -56,6 +69,7 @@ from skclustval.metrics._silhouette import (
     silhouette_samples,
     silhouette_score,
 )
+from skclustval.metrics._silhouette import silhouette_widths as silhouette_widths
 from skclustval.metrics._stopping import (
     beale_score,
     duda_hart_score,

@@ -7,13 +7,17 @@ import numpy as np
 from skclustval._input import check_option
 from skclustval._statistics import Partition
 from skclustval._statistics.scatter import squares_to_centroids, sum_rows_by_cluster
-from skclustval._typing import Array
+from skclustval._typing import Array, Table
 from skclustval.exceptions import UndefinedIndexError
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._registry import register_index
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost, register_index
 
 centroid_index = partial(
-    register_index, needs={"features"}, bounds=(0, np.inf), cost="np", shapes="round"
+    register_index,
+    needs={"features"},
+    bounds=(0, np.inf),
+    cost=Cost.CELLS,
+    shapes="round",
 )
 
 
@@ -28,8 +32,15 @@ def off_diagonal(matrix: Array) -> Array:
     reference="Caliński and Harabasz 1974",
 )
 def calinski_harabasz(p: Partition) -> float:
-    """Compute the ratio of the variance between clusters to that within them."""
     return np.divide(p.between_ss / (p.k - 1), p.within_ss / (p.n - p.k))
+
+
+@documented(example="105.8")
+def calinski_harabasz_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the ratio of the variance between clusters to that within them."""
+    return compute_score("calinski_harabasz", **locals())
 
 
 @centroid_index(
@@ -39,6 +50,23 @@ def calinski_harabasz(p: Partition) -> float:
     reference="Davies and Bouldin 1979",
 )
 def davies_bouldin(p: Partition, *, dispersion: str = "mean") -> float:
+    check_option(dispersion, "dispersion", ["mean", "rms"])
+    is_mean = dispersion == "mean"
+    radii = p.radii if is_mean else np.sqrt(p.means.sums_of_squares / p.sizes)
+    similarity = (radii[:, None] + radii) / p.centroid_gaps
+    np.fill_diagonal(similarity, 0)
+    return similarity.max(axis=1).mean()
+
+
+@documented(example="0.8349")
+def davies_bouldin_score(
+    X: Table,
+    labels: Table,
+    *,
+    dispersion: str = "mean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
     """Compute the mean similarity of each cluster to its most similar one.
 
     Parameters
@@ -47,12 +75,7 @@ def davies_bouldin(p: Partition, *, dispersion: str = "mean") -> float:
         Whether S is a cluster's mean distance to its centroid, as in scikit-learn, or
         the root of the mean square, as in NbClust.
     """
-    check_option(dispersion, "dispersion", ["mean", "rms"])
-    is_mean = dispersion == "mean"
-    radii = p.radii if is_mean else np.sqrt(p.means.sums_of_squares / p.sizes)
-    similarity = (radii[:, None] + radii) / p.centroid_gaps
-    np.fill_diagonal(similarity, 0)
-    return similarity.max(axis=1).mean()
+    return compute_score("davies_bouldin", **locals())
 
 
 @centroid_index(
@@ -62,8 +85,15 @@ def davies_bouldin(p: Partition, *, dispersion: str = "mean") -> float:
     reference="Ray and Turi 1999",
 )
 def ray_turi(p: Partition) -> float:
-    """Compute the mean squared residual over the least squared centroid distance."""
     return p.within_ss / p.n / off_diagonal(p.centroid_gaps).min() ** 2
+
+
+@documented(example="0.2614")
+def ray_turi_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the mean squared residual over the least squared centroid distance."""
+    return compute_score("ray_turi", **locals())
 
 
 @centroid_index(
@@ -73,6 +103,21 @@ def ray_turi(p: Partition) -> float:
     reference="Xie and Beni 1991",
 )
 def xie_beni(p: Partition, *, separation: str = "centroids") -> float:
+    check_option(separation, "separation", ["centroids", "points"])
+    if separation == "centroids":
+        return ray_turi(p)
+    return p.within_ss / p.n / p.cluster_distances.to_other.min() ** 2
+
+
+@documented(example="0.2614")
+def xie_beni_score(
+    X: Table,
+    labels: Table,
+    *,
+    separation: str = "centroids",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
     """Compute the Xie-Beni index, which for hard labels is Ray and Turi's.
 
     Parameters
@@ -81,10 +126,7 @@ def xie_beni(p: Partition, *, separation: str = "centroids") -> float:
         The least distance between two centroids, as published, or between two rows of
         different clusters, as in clusterCrit. That takes time quadratic in the rows.
     """
-    check_option(separation, "separation", ["centroids", "points"])
-    if separation == "centroids":
-        return ray_turi(p)
-    return p.within_ss / p.n / p.cluster_distances.to_other.min() ** 2
+    return compute_score("xie_beni", **locals())
 
 
 @centroid_index(
@@ -94,40 +136,61 @@ def xie_beni(p: Partition, *, separation: str = "centroids") -> float:
     reference="Pakhira, Bandyopadhyay and Maulik 2004",
 )
 def pbm(p: Partition) -> float:
-    """Compute the PBM index, from the fall in distance to the centre and the span."""
     total = p.data.weights @ np.sqrt(p.data.overall.squared_residuals)
     return (total / (p.sizes @ p.radii) * p.centroid_gaps.max() / p.k) ** 2
+
+
+@documented(example="4.713")
+def pbm_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the PBM index, from the fall in distance to the centre and the span."""
+    return compute_score("pbm", **locals())
 
 
 @centroid_index(
     bounds=(-1, 1),
     family="silhouette",
-    cost="nkp",
+    cost=Cost.CENTROIDS,
     formula="mean (b - a) / max(a, b); a = d(x, c_x), b = least other d(x, c_j)",
     reference="Hruschka, de Castro and Campello 2004",
 )
 def simplified_silhouette(p: Partition) -> float:
-    """Compute the silhouette from distances to centroids, in linear time.
-
-    A singleton counts 0, as in the silhouette.
-    """
     own, other, _ = p.to_centroids
     widths = (other - own) / np.maximum(other, own)
     widths[(p.n_pairs.by_cluster[p.labels] <= 0) | np.isnan(widths)] = 0
     return p.data.weights @ widths / p.n
 
 
+@documented(example="0.5175")
+def simplified_silhouette_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the silhouette from distances to centroids, in linear time.
+
+    A singleton counts 0, as in the silhouette.
+    """
+    return compute_score("simplified_silhouette", **locals())
+
+
 @centroid_index(
     bounds=(0, 1),
     family="silhouette",
-    cost="nkp",
+    cost=Cost.CENTROIDS,
     formula="Σ_j max(0, n_j - Σ d(x, c_j) / least other d(x, c_i)) / n",
     reference="Wemmert, Gançarski and Korczak 2000",
 )
 def wemmert_gancarski(p: Partition) -> float:
-    """Compute how much nearer the rows are to their own centroid than to the next."""
     own, other, _ = p.to_centroids
     return np.maximum(p.sizes - p.means.sum_by_cluster(own / other), 0).sum() / p.n
+
+
+@documented(example="0.5051")
+def wemmert_gancarski_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute how much nearer the rows are to their own centroid than to the next."""
+    return compute_score("wemmert_gancarski", **locals())
 
 
 @centroid_index(
@@ -137,14 +200,6 @@ def wemmert_gancarski(p: Partition) -> float:
     reference="Ratkowsky and Lance 1978",
 )
 def ratkowsky_lance(p: Partition, *, average: str = "roots") -> float:
-    """Compute the mean share of each feature's spread that lies between clusters.
-
-    Parameters
-    ----------
-    average : {"roots", "ratios"}, default="roots"
-        Whether to average after taking the root, as NbClust does, or before, as
-        clusterCrit does.
-    """
     check_option(average, "average", ["roots", "ratios"])
     totals = p.between_by_feature + p.within_by_feature.sum(axis=0)
     if not totals.all():
@@ -153,6 +208,26 @@ def ratkowsky_lance(p: Partition, *, average: str = "roots") -> float:
         )
     ratios = p.between_by_feature / totals / p.k
     return np.sqrt(ratios).mean() if average == "roots" else np.sqrt(ratios.mean())
+
+
+@documented(example="0.455")
+def ratkowsky_lance_score(
+    X: Table,
+    labels: Table,
+    *,
+    average: str = "roots",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
+    """Compute the mean share of each feature's spread that lies between clusters.
+
+    Parameters
+    ----------
+    average : {"roots", "ratios"}, default="roots"
+        Whether to average after taking the root, as NbClust does, or before, as
+        clusterCrit does.
+    """
+    return compute_score("ratkowsky_lance", **locals())
 
 
 def _variance_norms(p: Partition) -> tuple[Array, float]:
@@ -171,8 +246,15 @@ def _variance_norms(p: Partition) -> tuple[Array, float]:
     reference="Halkidi, Vazirgiannis and Batistakis 2000",
 )
 def sd_scat(p: Partition) -> float:
-    """Compute the scatter term of the SD index, which tends to fall as k grows."""
     return _variance_norms(p)[0].mean()
+
+
+@documented(example="0.352")
+def sd_scat_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the scatter term of the SD index, which tends to fall as k grows."""
+    return compute_score("sd_scat", **locals())
 
 
 @centroid_index(
@@ -183,11 +265,18 @@ def sd_scat(p: Partition) -> float:
     reference="Halkidi, Vazirgiannis and Batistakis 2000",
 )
 def sd_dis(p: Partition) -> float:
-    """Compute the separation term of the SD index."""
     distances = p.centroid_gaps
     if not (least := off_diagonal(distances).min()):
         return np.inf
     return distances.max() / least * (1 / distances.sum(axis=1)).sum()
+
+
+@documented(example="0.6588")
+def sd_dis_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the separation term of the SD index."""
+    return compute_score("sd_dis", **locals())
 
 
 @centroid_index(
@@ -199,25 +288,31 @@ def sd_dis(p: Partition) -> float:
     reference="Halkidi, Vazirgiannis and Batistakis 2000",
 )
 def sd(p: Partition) -> float:
-    """Compute the SD index, which adds scatter to separation."""
     assert p.last is not None
     return sd_dis(p.last) * sd_scat(p) + sd_dis(p)
+
+
+@documented(example="1.113")
+def sd_score(
+    X: Table,
+    labels: Table,
+    last_labels: Table,
+    *,
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
+    """Compute the SD index, which adds scatter to separation."""
+    return compute_score("sd", **locals())
 
 
 @centroid_index(
     direction="min",
     family="centroid separation",
-    cost="nkp",
+    cost=Cost.CENTROIDS,
     formula="sd_scat + mean_ij density(midpoint) / max(density(c_i), density(c_j))",
     reference="Halkidi and Vazirgiannis 2001",
 )
 def s_dbw(p: Partition) -> float:
-    """Compute the scatter plus the density between each two centroids.
-
-    A density counts the rows of the two clusters within ``sqrt(Σ ‖v_j‖) / k`` of a
-    point. The index is undefined if neither centroid of a pair has any, as is usual
-    with many features.
-    """
     norms, unit = _variance_norms(p)
     means, squared_radius = p.means, norms.sum() * unit / p.k**2
     at_centroid, at_midpoint = np.zeros((2, p.k, p.k))
@@ -235,15 +330,14 @@ def s_dbw(p: Partition) -> float:
     return norms.mean() + (off_diagonal(at_midpoint + at_midpoint.T) / peaks).mean()
 
 
-calinski_harabasz_score = score_function("calinski_harabasz", example="105.8")
-davies_bouldin_score = score_function("davies_bouldin", example="0.8349")
-ray_turi_score = score_function("ray_turi", example="0.2614")
-xie_beni_score = score_function("xie_beni", example="0.2614")
-pbm_score = score_function("pbm", example="4.713")
-simplified_silhouette_score = score_function("simplified_silhouette", example="0.5175")
-wemmert_gancarski_score = score_function("wemmert_gancarski", example="0.5051")
-ratkowsky_lance_score = score_function("ratkowsky_lance", example="0.455")
-sd_scat_score = score_function("sd_scat", example="0.352")
-sd_dis_score = score_function("sd_dis", example="0.6588")
-sd_score = score_function("sd", example="1.113")
-s_dbw_score = score_function("s_dbw", example="0.952")
+@documented(example="0.952")
+def s_dbw_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the scatter plus the density between each two centroids.
+
+    A density counts the rows of the two clusters within ``sqrt(Σ ‖v_j‖) / k`` of a
+    point. The index is undefined if neither centroid of a pair has any, as is usual
+    with many features.
+    """
+    return compute_score("s_dbw", **locals())

@@ -1,5 +1,7 @@
 """Indices of each cluster's minimum spanning tree."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -8,10 +10,10 @@ from skclustval._input import check_integer
 from skclustval._parallel import thread_map
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.spanning_tree import SpanningTree, spanning_tree
-from skclustval._typing import Array
+from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import InapplicableIndexError
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._registry import register_index
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost, register_index
 
 
 def _cluster(p: Partition, rows: Array) -> Data:
@@ -27,18 +29,31 @@ def _work(p: Partition) -> float:
     direction="min",
     bounds=(0, np.inf),
     unit_power=1,
-    cost="n²p",
+    cost=Cost.PAIRS,
     shapes="any, without outliers",
     drifts=True,
     formula="longest edge of any cluster's minimum spanning tree",
     reference="Hennig 2019",
 )
 def widest_gap(p: Partition) -> float:
-    """Compute the widest gap within a cluster, which tends to fall as k grows."""
     trees = thread_map(
         lambda rows: spanning_tree(_cluster(p, rows)), p.members, _work(p)
     )
     return max(tree.distances.max(initial=0) for tree in trees)
+
+
+@documented(example="1.181")
+def widest_gap_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute the widest gap within a cluster, which tends to fall as k grows."""
+    return compute_score("widest_gap", **locals())
 
 
 def _core_distances(cluster: Data, weights: Array, dimension: int) -> Array:
@@ -110,26 +125,12 @@ def _separations(p: Partition, inner: Array, core: Array) -> Array:
 @register_index(
     bounds=(-1, 1),
     family="density",
-    cost="n²p",
+    cost=Cost.PAIRS,
     shapes="any, also with noise",
     formula="Σ (n_j / n) (separation_j - sparseness_j) / max(both)",
     reference="Moulavi et al. 2014",
 )
 def dbcv(p: Partition, *, dimension: int | None = None) -> float:
-    """Compute the density-based clustering validation index.
-
-    It compares each cluster's sparsest place with the densest way to another cluster.
-    Excluded noise counts in n, and so lowers the value. A singleton counts 0.
-
-    Mutual reachability has many ties. The spanning trees give them to the shorter
-    distance and treat equal rows as one, so the order of the rows does not matter.
-
-    Parameters
-    ----------
-    dimension : int, default=None
-        The dimension in which densities are estimated, by default the number of
-        features. Precomputed distances need it.
-    """
     if dimension is None and p.data.metric.name == "precomputed":
         raise InapplicableIndexError(
             "dbcv needs the dimension of the space, which precomputed distances do not "
@@ -151,5 +152,29 @@ def dbcv(p: Partition, *, dimension: int | None = None) -> float:
     return p.scored_share * (p.sizes @ validity) / p.n
 
 
-widest_gap_score = score_function("widest_gap", example="1.181")
-dbcv_score = score_function("dbcv", example="-0.4749")
+@documented(example="-0.4749")
+def dbcv_score(
+    X: Table,
+    labels: Table,
+    *,
+    dimension: int | None = None,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute the density-based clustering validation index.
+
+    It compares each cluster's sparsest place with the densest way to another cluster.
+    Excluded noise counts in n, and so lowers the value. A singleton counts 0.
+
+    Mutual reachability has many ties. The spanning trees give them to the shorter
+    distance and treat equal rows as one, so the order of the rows does not matter.
+
+    Parameters
+    ----------
+    dimension : int, default=None
+        The dimension in which densities are estimated, by default the number of
+        features. Precomputed distances need it.
+    """
+    return compute_score("dbcv", **locals())

@@ -1,23 +1,18 @@
 """Indices that read how the spread within clusters falls as k grows."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from skclustval._input import check_option
 from skclustval._statistics import Partition
-from skclustval._typing import Array
+from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._centroid import centroid_index
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._rules import (
-    Curve,
-    at_step,
-    bend_down,
-    bend_up,
-    knee,
-    largest_drop,
-)
+from skclustval.metrics._curve import Curve, SearchCurve
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._rules import bend_down, bend_up, knee, largest_drop
 
 #: The invariances of an index that a change of unit alters by more than a factor.
 NOT_UNIT = ("row_order", "label_names", "shift")
@@ -35,19 +30,47 @@ curve_index = partial(
     reference="Edwards and Cavalli-Sforza 1965",
 )
 def trace_w(p: Partition) -> float:
-    """Compute the sum of squared distances to the own centroid."""
     return p.within_ss
+
+
+@documented(example="232.8")
+def trace_w_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the sum of squared distances to the own centroid."""
+    return compute_score("trace_w", **locals())
 
 
 @curve_index(
-    rule=knee, reach=(1, 0), unit_power=2, formula="WSS", reference="Thorndike 1953"
+    needs={"inertia"},
+    rule=knee,
+    reach=(1, 0),
+    unit_power=2,
+    formula="WSS, or without coordinates Σ d(x, medoid)",
+    reference="Thorndike 1953",
 )
 def elbow(p: Partition) -> float:
+    return p.inertia
+
+
+@documented(example="232.8")
+def elbow_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
     """Compute the inertia, whose curve over k the elbow method reads.
 
-    The chord runs from one below the least k tried to the largest.
+    It is the sum of squares within clusters. Gower's and precomputed distances give no
+    centroids, so there it is the sum of the distances to each cluster's medoid, in time
+    quadratic in the rows. The chord runs from one below the least k tried to the
+    largest.
     """
-    return p.within_ss
+    return compute_score("elbow", **locals())
 
 
 @curve_index(
@@ -58,8 +81,15 @@ def elbow(p: Partition) -> float:
     reference="Lebart, Morineau and Piron 2000",
 )
 def d_index(p: Partition) -> float:
-    """Compute the mean distance to the own centroid."""
     return p.sizes @ p.radii / p.n
+
+
+@documented(example="1.239")
+def d_index_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the mean distance to the own centroid."""
+    return compute_score("d_index", **locals())
 
 
 def _ball_hall_rule(values: Array, curve: Curve, *, average: str = "sums") -> Array:
@@ -76,6 +106,19 @@ def _ball_hall_rule(values: Array, curve: Curve, *, average: str = "sums") -> Ar
     reference="Ball and Hall 1965",
 )
 def ball_hall(p: Partition, *, average: str = "sums") -> float:
+    check_option(average, "average", ["sums", "variances"])
+    return (p.means.sums_of_squares / (1 if average == "sums" else p.sizes)).mean()
+
+
+@documented(example="77.6")
+def ball_hall_score(
+    X: Table,
+    labels: Table,
+    *,
+    average: str = "sums",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
     """Compute the mean dispersion of the clusters.
 
     Parameters
@@ -84,8 +127,7 @@ def ball_hall(p: Partition, *, average: str = "sums") -> float:
         Whether to average the clusters' sums of squares, as NbClust does, or each sum
         over its cluster's size, as clusterCrit does.
     """
-    check_option(average, "average", ["sums", "variances"])
-    return (p.means.sums_of_squares / (1 if average == "sums" else p.sizes)).mean()
+    return compute_score("ball_hall", **locals())
 
 
 @curve_index(
@@ -97,11 +139,18 @@ def ball_hall(p: Partition, *, average: str = "sums") -> float:
     reference="Hartigan 1975",
 )
 def log_ss_ratio(p: Partition) -> float:
+    return np.log(np.divide(p.between_ss, p.within_ss))
+
+
+@documented(example="0.5927")
+def log_ss_ratio_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
     """Compute the logarithm of the sum of squares between clusters over that within.
 
     One cluster has no value, so its rule cannot choose fewer than three.
     """
-    return np.log(np.divide(p.between_ss, p.within_ss))
+    return compute_score("log_ss_ratio", **locals())
 
 
 def _previous_ss(p: Partition) -> float:
@@ -116,11 +165,24 @@ def _previous_ss(p: Partition) -> float:
     reference="Krzanowski and Lai 1988",
 )
 def krzanowski_lai(p: Partition) -> float:
-    """Compute how much more the k-th cluster gains than the next one."""
     assert p.next is not None
     sums = np.array([_previous_ss(p), p.within_ss, p.next.within_ss])
     gains = np.diff((p.k + np.arange(-1, 2)) ** (2 / p.data.n_features) * sums)
     return abs(gains[0] / gains[1])
+
+
+@documented(example="0.7365")
+def krzanowski_lai_score(
+    X: Table,
+    labels: Table,
+    previous_labels: Table,
+    next_labels: Table,
+    *,
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
+    """Compute how much more the k-th cluster gains than the next one."""
+    return compute_score("krzanowski_lai", **locals())
 
 
 def _log_inverse_distortion(p: Partition, ss: float, power: float | None) -> float:
@@ -134,11 +196,13 @@ def _log_jump(after: Array | float, before: Array | float) -> Array:
     return after + np.log(np.abs(np.expm1(before - after)))
 
 
-def _jump_rule(values: Array, curve: Curve, *, power: float | None = None) -> Array:
+def _jump_rule(
+    values: Array, curve: SearchCurve, *, power: float | None = None
+) -> Array:
     """Choose the greatest value."""
     # Logarithms keep the order where the values themselves leave the range of floats.
     after = np.array([_log_inverse_distortion(p, p.within_ss, power) for p in curve])
-    before = np.where([p.k == 1 for p in curve], -np.inf, at_step(after, curve, -1))
+    before = np.where(curve.k == 1, -np.inf, curve.at_step(after, -1))
     return np.where(after <= before, -np.inf, _log_jump(after, before))
 
 
@@ -154,6 +218,21 @@ def _jump_rule(values: Array, curve: Curve, *, power: float | None = None) -> Ar
     reference="Sugar and James 2003",
 )
 def jump(p: Partition, *, power: float | None = None) -> float:
+    after = _log_inverse_distortion(p, p.within_ss, power)
+    before = _log_inverse_distortion(p, _previous_ss(p), power) if p.k > 1 else -np.inf
+    return np.sign(after - before) * np.exp(_log_jump(after, before))
+
+
+@documented(example="0.3822")
+def jump_score(
+    X: Table,
+    labels: Table,
+    previous_labels: Table,
+    *,
+    power: float | None = None,
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
     """Compute the jump in the transformed distortion from k - 1 clusters to k.
 
     Parameters
@@ -162,9 +241,7 @@ def jump(p: Partition, *, power: float | None = None) -> float:
         The exponent Y. None is half the number of features. Use half the effective
         dimension if the features are correlated.
     """
-    after = _log_inverse_distortion(p, p.within_ss, power)
-    before = _log_inverse_distortion(p, _previous_ss(p), power) if p.k > 1 else -np.inf
-    return np.sign(after - before) * np.exp(_log_jump(after, before))
+    return compute_score("jump", **locals())
 
 
 @centroid_index(
@@ -177,15 +254,22 @@ def jump(p: Partition, *, power: float | None = None) -> float:
     reference="after Pelleg and Moore 2000",
 )
 def kmeans_bic(p: Partition) -> float:
+    n_values = p.n * p.data.n_features
+    misfit = n_values * (1 + np.log(2 * np.pi * p.within_ss / n_values))
+    misfit -= 2 * p.sizes @ np.log(p.sizes / p.n)
+    return misfit + p.k * (p.data.n_features + 1) * np.log(p.n)
+
+
+@documented(example="978.5")
+def kmeans_bic_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
     """Compute the BIC of round Gaussian clusters that share one variance.
 
     It is -2 times the maximised log-likelihood of the rows with their labels, plus
     ``ln n`` for each parameter, so less is better, as in GaussianMixture.
     """
-    n_values = p.n * p.data.n_features
-    misfit = n_values * (1 + np.log(2 * np.pi * p.within_ss / n_values))
-    misfit -= 2 * p.sizes @ np.log(p.sizes / p.n)
-    return misfit + p.k * (p.data.n_features + 1) * np.log(p.n)
+    return compute_score("kmeans_bic", **locals())
 
 
 @centroid_index(
@@ -198,7 +282,6 @@ def kmeans_bic(p: Partition) -> float:
     reference="Banfield and Raftery 1993",
 )
 def banfield_raftery(p: Partition) -> float:
-    """Compute the misfit of round Gaussian clusters, which tends to fall as k grows."""
     if not p.means.sums_of_squares.all():
         raise UndefinedIndexError(
             "banfield_raftery is undefined, as a cluster is a single point."
@@ -206,12 +289,9 @@ def banfield_raftery(p: Partition) -> float:
     return float(p.sizes @ np.log(p.means.sums_of_squares / p.sizes))
 
 
-trace_w_score = score_function("trace_w", example="232.8")
-elbow_score = score_function("elbow", example="232.8")
-d_index_score = score_function("d_index", example="1.239")
-ball_hall_score = score_function("ball_hall", example="77.6")
-log_ss_ratio_score = score_function("log_ss_ratio", example="0.5927")
-krzanowski_lai_score = score_function("krzanowski_lai", example="0.7365")
-jump_score = score_function("jump", example="0.3822")
-kmeans_bic_score = score_function("kmeans_bic", example="978.5")
-banfield_raftery_score = score_function("banfield_raftery", example="76.14")
+@documented(example="76.14")
+def banfield_raftery_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the misfit of round Gaussian clusters, which tends to fall as k grows."""
+    return compute_score("banfield_raftery", **locals())

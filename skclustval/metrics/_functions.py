@@ -1,9 +1,12 @@
-"""Build the public function of an index, with its signature and docstring."""
+"""What the ``<name>_score`` functions share: their body and most of their docstring.
+
+Each is a plain definition, so that editors see its signature, and passes its arguments
+on by ``compute_score(name, **locals())``.
+"""
 
 import inspect
 import textwrap
 from collections.abc import Callable
-from inspect import Parameter
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,7 @@ import numpy as np
 from skclustval._input import check_per_row
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Table
-from skclustval.metrics._registry import REGISTRY, Index, get_index, options_of
+from skclustval.metrics._registry import REGISTRY, Function, Index, get_index
 
 _PARAMETERS = {
     "X": """{array-like, sparse matrix} of shape (n_samples, n_features)
@@ -68,27 +71,18 @@ Examples
 """
 
 
-def score_function(name: str, *, example: str) -> Callable[..., float]:
-    """Give ``<name>_score``. `example` is what the example in its docstring prints."""
-    index = REGISTRY[name]
-    signature = _signature(index)
+def documented(*, example: str) -> Callable[[Function], Function]:
+    """Complete the docstring of ``<name>_score``, whose example prints `example`."""
 
-    def score(*args: Any, **kwargs: Any) -> float:
-        try:
-            given = signature.bind(*args, **kwargs).arguments
-        except TypeError as error:
-            raise TypeError(f"{name}_score() {error}") from None
-        return _compute(index, **given)
+    def complete(function: Function) -> Function:
+        function.__doc__ = _docstring(function, example)
+        return function
 
-    score.__name__ = score.__qualname__ = f"{name}_score"
-    score.__module__ = index.function.__module__
-    score.__doc__ = _docstring(index, signature, example)
-    score.__signature__ = signature  # type: ignore[attr-defined]
-    return score
+    return complete
 
 
-def _compute(
-    index: Index,
+def compute_score(
+    name: str,
     X: Table,
     labels: Table,
     *,
@@ -98,10 +92,12 @@ def _compute(
     noise: str = "exclude",
     **options: Any,
 ) -> float:
+    """Compute an index from the arguments of its public function."""
+    index = REGISTRY[name]
     data = Data.read(X, metric, metric_params, sample_weight, may_shift=True)
 
-    def read(values: Table, name: str) -> Partition:
-        checked = check_per_row(values, X, data.n_rows, name)
+    def read(values: Table, argument: str) -> Partition:
+        checked = check_per_row(values, X, data.n_rows, argument)
         return Partition.from_labels(data, checked, noise)
 
     partition = read(labels, "labels")
@@ -127,42 +123,22 @@ def _check_neighbor(partition: Partition, which: str) -> None:
         )
 
 
-def _signature(index: Index) -> inspect.Signature:
-    labellings = [f"{other}_labels" for other in other_partitions(index)]
-    parameters = [
-        Parameter(name, Parameter.POSITIONAL_OR_KEYWORD)
-        for name in ("X", "labels", *labellings)
-    ]
-    defaults = {name: p.default for name, p in options_of(index.function).items()}
-    has_metric = "features" not in index.needs or "distance_sums" in index.needs
-    defaults |= {"metric": "euclidean"} if has_metric else {}
-    defaults |= {"sample_weight": None, "noise": "exclude"}
-    parameters += [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=default)
-        for name, default in defaults.items()
-    ]
-    if has_metric:
-        parameters.append(Parameter("metric_params", Parameter.VAR_KEYWORD))
-    return inspect.Signature(parameters, return_annotation=float)
-
-
-def _docstring(index: Index, signature: inspect.Signature, example: str) -> str:
-    own = inspect.cleandoc(index.function.__doc__ or "")
+def _docstring(function: Callable[..., float], example: str) -> str:
+    index = REGISTRY[function.__name__.removesuffix("_score")]
+    own = inspect.cleandoc(function.__doc__ or "")
     description, _, options = own.partition(_OPTIONS_HEADING)
     entries = []
-    for name in signature.parameters:
-        if name in options_of(index.function):
-            entries.append(options)
-        else:
-            stars = "**" if name == "metric_params" else ""
-            entries.append(f"{stars}{name} : {_PARAMETERS[name]}")
+    for name in inspect.signature(function).parameters:
+        stars = "**" if name == "metric_params" else ""
+        is_shared = name in _PARAMETERS
+        entries.append(f"{stars}{name} : {_PARAMETERS[name]}" if is_shared else options)
     notes = f"The formula is ``{index.formula}``"
     notes += f" ({index.reference})." if index.reference else "."
     if index.limit:
         notes += f" It takes at most {index.limit.rows:,} rows."
     k_values = [3, *(_OTHER_K[other] for other in other_partitions(index))]
     return _DOCSTRING.format(
-        name=f"{index.name}_score",
+        name=function.__name__,
         description=description.strip(),
         notes=textwrap.fill(notes, 84),
         parameters="\n".join(dict.fromkeys(entries)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -10,10 +10,10 @@ from scipy import special
 from skclustval._input import check_integer, check_option
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.pairs import TIE_RATIO
-from skclustval._typing import Array
+from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import UndefinedIndexError
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._registry import register_index
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost, register_index
 from skclustval.metrics._rules import finest_greatest, finest_least
 
 #: The default of Gagolewski, Bartoszuk and Cena. One search finds this many for all.
@@ -26,7 +26,7 @@ neighbor_index = partial(
     rule=finest_greatest,
     family="neighbours",
     drifts=True,
-    cost="n²p",
+    cost=Cost.PAIRS,
     shapes="any",
 )
 
@@ -93,6 +93,23 @@ def _links_of_large_clusters(p: Partition, n_neighbors: int | None) -> _Links:
     reference="Handl, Knowles and Kell 2005",
 )
 def connectivity(p: Partition, *, n_neighbors: int = 10) -> float:
+    links = _links(p, n_neighbors)
+    start, stop = links.start[links.is_foreign], links.stop[links.is_foreign]
+    harmonic = special.digamma(stop + 1) - special.digamma(start + 1)
+    return p.data.weights[links.is_foreign.nonzero()[0]] @ harmonic
+
+
+@documented(example="22.27")
+def connectivity_score(
+    X: Table,
+    labels: Table,
+    *,
+    n_neighbors: int = 10,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
     """Compute the penalty for near neighbours that lie in another cluster.
 
     Among equally near neighbours, the earlier row comes first.
@@ -102,10 +119,7 @@ def connectivity(p: Partition, *, n_neighbors: int = 10) -> float:
     n_neighbors : int, default=10
         How many neighbours of each row count.
     """
-    links = _links(p, n_neighbors)
-    start, stop = links.start[links.is_foreign], links.stop[links.is_foreign]
-    harmonic = special.digamma(stop + 1) - special.digamma(start + 1)
-    return p.data.weights[links.is_foreign.nonzero()[0]] @ harmonic
+    return compute_score("connectivity", **locals())
 
 
 @neighbor_index(
@@ -114,6 +128,22 @@ def connectivity(p: Partition, *, n_neighbors: int = 10) -> float:
     reference="Gagolewski, Bartoszuk and Cena 2021",
 )
 def wcnn(p: Partition, *, n_neighbors: int | None = None) -> float:
+    links = _links_of_large_clusters(p, n_neighbors)
+    counts = links.counts
+    return 1 - counts[links.is_foreign].sum() / counts.sum()
+
+
+@documented(example="0.8757")
+def wcnn_score(
+    X: Table,
+    labels: Table,
+    *,
+    n_neighbors: int | None = None,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
     """Compute the within-cluster share of nearest neighbours.
 
     Parameters
@@ -122,9 +152,7 @@ def wcnn(p: Partition, *, n_neighbors: int | None = None) -> float:
         How many neighbours of each row count. Every cluster must be larger. None is
         the published 25, or a tenth of the rows if that is less.
     """
-    links = _links_of_large_clusters(p, n_neighbors)
-    counts = links.counts
-    return 1 - counts[links.is_foreign].sum() / counts.sum()
+    return compute_score("wcnn", **locals())
 
 
 def _smooth_extreme(sign: int, values: Array, counts: Array, smoothing: int) -> float:
@@ -158,6 +186,35 @@ def dunn_nn(
     compactness: str | None = None,
     smoothing: int = 5,
 ) -> float:
+    check_option(separation, "separation", _AGGREGATES)
+    check_option(compactness, "compactness", [None, *_AGGREGATES])
+    check_integer(smoothing, "smoothing", 1)
+    links = _links_of_large_clusters(p, n_neighbors)
+    counts = links.counts
+
+    def aggregate(how: str, chosen: Array) -> float:
+        if not (chosen := chosen & (counts > 0)).any():
+            return np.inf
+        return _AGGREGATES[how](links.distances[chosen], counts[chosen], smoothing)
+
+    spread = aggregate(compactness, ~links.is_foreign) if compactness else 1
+    return np.divide(aggregate(separation, links.is_foreign), spread)
+
+
+@documented(example="0.4215")
+def dunn_nn_score(
+    X: Table,
+    labels: Table,
+    *,
+    n_neighbors: int | None = None,
+    separation: str = "smooth_min",
+    compactness: str | None = None,
+    smoothing: int = 5,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
     """Compute the Dunn index of the links from each row to its nearest neighbours.
 
     It is infinite if no link joins two clusters.
@@ -176,21 +233,4 @@ def dunn_nn(
         A smooth extreme averages three times this many lengths, under half a normal
         curve with this standard deviation in ranks.
     """
-    check_option(separation, "separation", _AGGREGATES)
-    check_option(compactness, "compactness", [None, *_AGGREGATES])
-    check_integer(smoothing, "smoothing", 1)
-    links = _links_of_large_clusters(p, n_neighbors)
-    counts = links.counts
-
-    def aggregate(how: str, chosen: Array) -> float:
-        if not (chosen := chosen & (counts > 0)).any():
-            return np.inf
-        return _AGGREGATES[how](links.distances[chosen], counts[chosen], smoothing)
-
-    spread = aggregate(compactness, ~links.is_foreign) if compactness else 1
-    return np.divide(aggregate(separation, links.is_foreign), spread)
-
-
-connectivity_score = score_function("connectivity", example="22.27")
-wcnn_score = score_function("wcnn", example="0.8757")
-dunn_nn_score = score_function("dunn_nn", example="0.4215")
+    return compute_score("dunn_nn", **locals())

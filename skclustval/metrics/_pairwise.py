@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from skclustval._input import check_option
 from skclustval._statistics import Partition
 from skclustval._statistics.pairs import sum_of_first, sum_of_squared_distances
-from skclustval._typing import Array
+from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._centroid import off_diagonal
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._registry import register_index
-from skclustval.metrics._rules import Curve, knee
+from skclustval.metrics._curve import Curve
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost, register_index
+from skclustval.metrics._rules import knee
 
 #: A variance below this share of the mean square is rounding.
 NO_VARIANCE = 1e-13
@@ -22,7 +24,7 @@ pairwise_index = partial(
     register_index,
     needs={"distance_sums"},
     bounds=(0, np.inf),
-    cost="n²p",
+    cost=Cost.PAIRS,
     shapes="compact",
 )
 
@@ -53,6 +55,24 @@ _DIAMETERS: dict[int, Callable[[Partition], Array]] = {
     reference="Dunn 1974; Bezdek and Pal 1998",
 )
 def dunn(p: Partition, *, separation: int = 1, diameter: int = 1) -> float:
+    check_option(separation, "separation", _SEPARATIONS)
+    check_option(diameter, "diameter", _DIAMETERS)
+    least = off_diagonal(_SEPARATIONS[separation](p)).min()
+    return least / _DIAMETERS[diameter](p).max()
+
+
+@documented(example="0.05462")
+def dunn_score(
+    X: Table,
+    labels: Table,
+    *,
+    separation: int = 1,
+    diameter: int = 1,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
     """Compute Dunn's index, or one of the 18 generalisations of Bezdek and Pal.
 
     Those that use centroids measure that part in Euclidean distance.
@@ -67,10 +87,7 @@ def dunn(p: Partition, *, separation: int = 1, diameter: int = 1) -> float:
         The size of a cluster: 1 the greatest and 2 the mean distance between its rows,
         and 3 twice their mean distance to its centroid.
     """
-    check_option(separation, "separation", _SEPARATIONS)
-    check_option(diameter, "diameter", _DIAMETERS)
-    least = off_diagonal(_SEPARATIONS[separation](p)).min()
-    return least / _DIAMETERS[diameter](p).max()
+    return compute_score("dunn", **locals())
 
 
 @pairwise_index(
@@ -83,12 +100,25 @@ def dunn(p: Partition, *, separation: int = 1, diameter: int = 1) -> float:
     reference="Hennig 2019",
 )
 def sindex(p: Partition) -> float:
-    """Compute fpc's separation index, the typical gap at the clusters' borders."""
     if not (count := round(p.n) // 10):
         raise UndefinedIndexError("sindex needs at least 10 rows.")
     gaps = p.cluster_distances.to_other
     order = np.argsort(gaps)
     return sum_of_first(gaps[order], p.data.weights[order], count) / count
+
+
+@documented(example="0.4651")
+def sindex_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute fpc's separation index, the typical gap at the clusters' borders."""
+    return compute_score("sindex", **locals())
 
 
 @pairwise_index(
@@ -99,11 +129,24 @@ def sindex(p: Partition) -> float:
     reference="McClain and Rao 1975",
 )
 def mcclain_rao(p: Partition) -> float:
+    return p.mean_within / p.mean_between
+
+
+@documented(example="0.501")
+def mcclain_rao_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
     """Compute the mean distance within clusters over that between them.
 
     It tends to fall as k grows.
     """
-    return p.mean_within / p.mean_between
+    return compute_score("mcclain_rao", **locals())
 
 
 @pairwise_index(
@@ -114,13 +157,26 @@ def mcclain_rao(p: Partition) -> float:
     reference="Hennig 2019",
 )
 def wb_ratio(p: Partition) -> float:
+    sizes = p.sizes * (p.n_pairs.by_cluster > 0)
+    return sizes @ p.mean_diameters / sizes.sum() / p.mean_between
+
+
+@documented(example="0.4945")
+def wb_ratio_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
     """Compute fpc's within-between ratio, which tends to fall as k grows.
 
     Unlike McClain and Rao's it weighs clusters by their rows, not their pairs.
     Singletons are left out.
     """
-    sizes = p.sizes * (p.n_pairs.by_cluster > 0)
-    return sizes @ p.mean_diameters / sizes.sum() / p.mean_between
+    return compute_score("wb_ratio", **locals())
 
 
 def _deviation(mean_square: float, mean: float) -> float:
@@ -142,15 +198,28 @@ def _distance_moments(p: Partition) -> tuple[float, float]:
     reference="Milligan 1980",
 )
 def point_biserial(p: Partition) -> float:
-    """Compute how well distance predicts that two rows are in different clusters."""
     pairs = p.n_pairs
     balance = np.sqrt(pairs.within * pairs.between) / pairs.total
     return (p.mean_between - p.mean_within) * balance / _distance_moments(p)[1]
 
 
+@documented(example="0.5587")
+def point_biserial_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute how well distance predicts that two rows are in different clusters."""
+    return compute_score("point_biserial", **locals())
+
+
 def _knee_from_zero(values: Array, curve: Curve) -> Array:
     """Choose the point farthest above the chord of the curve, from 0 at k = 1."""
-    return knee(np.where([p.k == 1 for p in curve], 0, -values), curve)
+    return knee(np.where(curve.k == 1, 0, -values), curve)
 
 
 @pairwise_index(
@@ -165,7 +234,6 @@ def _knee_from_zero(values: Array, curve: Curve) -> Array:
     reference="Hubert and Arabie 1985",
 )
 def hubert_gamma_normalised(p: Partition) -> float:
-    """Compute how well the distances between centroids predict those between rows."""
     gaps, ordered_pairs = p.centroid_gaps, 2 * p.n_pairs.total
     gap_mean, gap_square = (p.sizes @ gaps**e @ p.sizes / ordered_pairs for e in (1, 2))
     mean, deviation = _distance_moments(p)
@@ -173,9 +241,23 @@ def hubert_gamma_normalised(p: Partition) -> float:
     return (product - mean * gap_mean) / deviation / _deviation(gap_square, gap_mean)
 
 
+@documented(example="0.5999")
+def hubert_gamma_normalised_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute how well the distances between centroids predict those between rows."""
+    return compute_score("hubert_gamma_normalised", **locals())
+
+
 def _most_even(values: Array, curve: Curve) -> Array:
     """Choose the most even sizes, relative to ln k."""
-    return values / np.log([p.k for p in curve])
+    return values / np.log(curve.k)
 
 
 @register_index(
@@ -184,22 +266,24 @@ def _most_even(values: Array, curve: Curve) -> Array:
     min_clusters=1,
     judges_one=False,
     bounds=(0, np.inf),
-    cost="n",
+    cost=Cost.ROWS,
     shapes="any: it describes the sizes only",
     formula="-Σ (n_j / n) ln(n_j / n)",
     reference="Hennig 2019",
 )
 def entropy(p: Partition) -> float:
-    """Compute the entropy of the clusters' sizes, at most ``ln k``."""
     return p.sizes @ np.log(p.n / p.sizes) / p.n
 
 
-dunn_score = score_function("dunn", example="0.05462")
-sindex_score = score_function("sindex", example="0.4651")
-mcclain_rao_score = score_function("mcclain_rao", example="0.501")
-wb_ratio_score = score_function("wb_ratio", example="0.4945")
-point_biserial_score = score_function("point_biserial", example="0.5587")
-hubert_gamma_normalised_score = score_function(
-    "hubert_gamma_normalised", example="0.5999"
-)
-entropy_score = score_function("entropy", example="1.09")
+@documented(example="1.09")
+def entropy_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute the entropy of the clusters' sizes, at most ``ln k``."""
+    return compute_score("entropy", **locals())

@@ -1,12 +1,14 @@
 """Indices of how the distances within clusters rank among all distances."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from skclustval._statistics import Partition
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._registry import RowLimit, register_index
+from skclustval._typing import MetricLike, Table
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost, RowLimit, register_index
 
 RANK_LIMIT = RowLimit(
     10_000,
@@ -19,7 +21,7 @@ rank_index = partial(
     needs={"pair_ranks"},
     limit=RANK_LIMIT,
     family="rank",
-    cost="n²p + n² log n",
+    cost=Cost.SORTED_PAIRS,
     shapes="compact",
 )
 
@@ -31,18 +33,44 @@ rank_index = partial(
     reference="Hubert and Levin 1976",
 )
 def c_index(p: Partition) -> float:
-    """Compute where the sum of within distances lies between its possible extremes."""
     *_, within, least, greatest = p.pair_ranks
     return np.divide(max(within - least, 0), greatest - least)
+
+
+@documented(example="0.1296")
+def c_index_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute where the sum of within distances lies between its possible extremes."""
+    return compute_score("c_index", **locals())
 
 
 @rank_index(
     bounds=(-1, 1), formula="(s+ - s-) / (s+ + s-)", reference="Baker and Hubert 1975"
 )
 def gamma(p: Partition) -> float:
-    """Compute Goodman and Kruskal's gamma of distance with being in two clusters."""
     concordant, discordant, *_ = p.pair_ranks
     return np.divide(concordant - discordant, concordant + discordant)
+
+
+@documented(example="0.7103")
+def gamma_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute Goodman and Kruskal's gamma of distance with being in two clusters."""
+    return compute_score("gamma", **locals())
 
 
 def _n_couples(p: Partition) -> float:
@@ -57,8 +85,21 @@ def _n_couples(p: Partition) -> float:
     reference="Rohlf 1974",
 )
 def g_plus(p: Partition) -> float:
-    """Compute the share of couples in which a within distance exceeds a between one."""
     return p.pair_ranks.discordant / _n_couples(p)
+
+
+@documented(example="0.06437")
+def g_plus_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute the share of couples in which a within distance exceeds a between one."""
+    return compute_score("g_plus", **locals())
 
 
 @rank_index(
@@ -67,13 +108,20 @@ def g_plus(p: Partition) -> float:
     reference="Rohlf 1974; Milligan 1981",
 )
 def tau(p: Partition) -> float:
-    """Compute Kendall's tau of distance with being in two clusters."""
     concordant, discordant, *_ = p.pair_ranks
     comparable = p.n_pairs.within * p.n_pairs.between
     return (concordant - discordant) / np.sqrt(comparable * _n_couples(p))
 
 
-c_index_score = score_function("c_index", example="0.1296")
-gamma_score = score_function("gamma", example="0.7103")
-g_plus_score = score_function("g_plus", example="0.06437")
-tau_score = score_function("tau", example="0.4735")
+@documented(example="0.4735")
+def tau_score(
+    X: Table,
+    labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute Kendall's tau of distance with being in two clusters."""
+    return compute_score("tau", **locals())

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from enum import StrEnum
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -13,6 +14,7 @@ from skclustval._input import check_option
 from skclustval._statistics import Data, Partition, compute_together
 from skclustval._typing import Array
 from skclustval.exceptions import InapplicableIndexError, UndefinedIndexError
+from skclustval.metrics._curve import SearchCurve
 from skclustval.metrics._rules import Rule, greatest, least
 
 #: A name, a pair of name and options, or a function of (X, labels).
@@ -27,6 +29,28 @@ _NO_INDICES = {
     "gap": "For the gap use GapStatistic, or make_cluster_scorer('gap'). ",
     "vote": "A vote needs candidates: use ClusterIndexSearch(index='vote'). ",
 }
+
+
+class Cost(StrEnum):
+    """How the time of an index grows with n rows, p features and k clusters."""
+
+    UNKNOWN = ""
+    ROWS = "n"
+    CELLS = "np"
+    CENTROIDS = "nkp"
+    SCATTER = "np²"
+    PAIRS = "n²p"
+    SORTED_PAIRS = "n²p + n² log n"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Cost":
+        # Users write a cost in their own words.
+        return cls.PAIRS if "n²" in str(value) else cls.UNKNOWN
+
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether it grows with the square of the rows."""
+        return self in (Cost.PAIRS, Cost.SORTED_PAIRS)
 
 
 @dataclass(frozen=True)
@@ -55,11 +79,13 @@ class Index:
     judges_one: bool = True
     drifts: bool = False
     limit: RowLimit | None = None
+    #: Set by `up_to`. It holds only for data on which the time is quadratic.
+    time_limit: RowLimit | None = None
     accepts: Collection[str] = ("sparse", "weights")
     invariant_to: Collection[str] = ("row_order", "label_names", "shift", "unit")
     unit_power: int = 0
     formula: str = ""
-    cost: str = ""
+    cost: Cost = Cost.UNKNOWN
     shapes: str = ""
     reference: str = ""
 
@@ -115,8 +141,14 @@ class Index:
 
     def up_to(self, limit: RowLimit) -> "Index":
         """Give the entry with a limit on the rows, if its time is quadratic in them."""
-        is_costly = "n²" in self.cost and self.limit is None
-        return replace(self, limit=limit) if is_costly else self
+        return replace(self, time_limit=limit)
+
+    def statistics(self, data: Data) -> set[str]:
+        """Name what it reads of a partition of this data."""
+        return {*self.needs, *["distance_sums"] * self._uses_medoids(data)}
+
+    def _uses_medoids(self, data: Data) -> bool:
+        return "inertia" in self.needs and not data.has_features
 
     def obstacle(self, data: Data) -> str | None:
         """Say why no partition of this data has a value, if none has."""
@@ -130,10 +162,12 @@ class Index:
             return "does not take sparse input. Pass a dense array."
         if data.is_weighted and "weights" not in self.accepts:
             return "does not take sample_weight. Repeat the rows instead."
-        if self.limit and data.n_rows > self.limit.rows:
+        is_quadratic = self.cost.is_quadratic or self._uses_medoids(data)
+        limit = self.limit or (self.time_limit if is_quadratic else None)
+        if limit and data.n_rows > limit.rows:
             return (
-                f"is limited to {self.limit.rows:,} rows, and X has {data.n_rows:,}: "
-                f"{self.limit.advice}"
+                f"is limited to {limit.rows:,} rows, and X has {data.n_rows:,}: "
+                f"{limit.advice}"
             )
         return None
 
@@ -174,14 +208,15 @@ class Index:
                     f"{self.name}_score, or ClusterIndexSearch with more k."
                 )
 
-    def merits(self, values: Array, partitions: list[Partition]) -> Array:
+    def merits(self, values: Array, partitions: Sequence[Partition]) -> Array:
         """Apply the selection rule to a curve over k."""
         if np.isnan(values).all():
             return values
         known = options_of(self._rule) if self.options else {}
         options = {key: self.options[key] for key in known if key in self.options}
+        curve = SearchCurve(partitions)
         with np.errstate(all="ignore"):
-            return np.asarray(self._rule(values, partitions, **options), dtype=float)
+            return np.asarray(self._rule(values, curve, **options), dtype=float)
 
 
 def options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
@@ -194,7 +229,8 @@ def compute_shared(indices: Iterable[Index], partitions: Sequence[Partition]) ->
     """Compute at once the pairwise statistics of the indices that apply."""
     indices = list(indices)
     for data in dict.fromkeys(partition.data for partition in partitions):
-        needs = {need for i in indices if not i.obstacle(data) for need in i.needs}
+        applying = [index for index in indices if not index.obstacle(data)]
+        needs = {need for index in applying for need in index.statistics(data)}
         compute_together([p for p in partitions if p.data is data], needs)
 
 
@@ -218,11 +254,12 @@ def register_index(
             read it.
         needs : collection of str, default=()
             "features" if it needs coordinates, and "previous", "next" or "last" if it
-            reads those partitions. "distance_sums", "cluster_distances" and
-            "pair_ranks" name statistics that a search computes for all k at once.
+            reads those partitions. "distance_sums", "cluster_distances", "pair_ranks"
+            and "inertia" name statistics that a search computes for all k at once.
         rule : callable, default=None
-            ``rule(values, partitions)`` gives a merit for each k. The default follows
-            `direction`. It also gets the options that it names.
+            ``rule(values, partitions)`` gives a merit for each k, and the greatest
+            wins. The partitions are a list by increasing k. The rule also gets the
+            options that it names. The default follows `direction`.
         reach : (int, int), default=(0, 0)
             How many smaller and larger k the function or its rule reads.
         min_clusters : int, default=2
@@ -268,7 +305,8 @@ def register_index(
     """
 
     def register(function: Function) -> Function:
-        index = Index(name or function.__name__, function, **entry)
+        fields: dict[str, Any] = entry | {"cost": Cost(entry.get("cost", ""))}
+        index = Index(name or function.__name__, function, **fields)
         check_option(index.direction, "direction", ["max", "min", None])
         if _is_built_in(index.name):
             raise ValueError(f"{index.name!r} is built in. Choose another name.")

@@ -7,12 +7,14 @@ import numpy as np
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.lazy import remembered
 from skclustval._statistics.scatter import join_factors, scatter_factors
-from skclustval._typing import Array
+from skclustval._typing import Array, Table
 from skclustval.exceptions import InapplicableIndexError, UndefinedIndexError
 from skclustval.metrics._centroid import centroid_index
+from skclustval.metrics._curve import SearchCurve
 from skclustval.metrics._dispersion import NOT_UNIT, curve_index
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._rules import Curve, bend_down, bend_up, largest_rise
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost
+from skclustval.metrics._rules import bend_down, bend_up, largest_rise
 
 #: Time grows with the square of the features.
 MAX_FEATURES = 2000
@@ -21,7 +23,7 @@ MAX_FEATURES = 2000
 SINGULAR = 1e-6
 
 determinant_index = partial(
-    curve_index, family="determinants", cost="np²", shapes="equal ellipsoids"
+    curve_index, family="determinants", cost=Cost.SCATTER, shapes="equal ellipsoids"
 )
 
 
@@ -78,8 +80,15 @@ def _discriminant_eigenvalues(p: Partition) -> Array:
     reference="Friedman and Rubin 1967",
 )
 def det_ratio(p: Partition) -> float:
-    """Compute the volume of all the scatter over that within clusters, squared."""
     return np.prod(1 + _discriminant_eigenvalues(p))
+
+
+@documented(example="7.391")
+def det_ratio_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the volume of all the scatter over that within clusters, squared."""
+    return compute_score("det_ratio", **locals())
 
 
 @determinant_index(
@@ -89,8 +98,15 @@ def det_ratio(p: Partition) -> float:
     reference="Scott and Symons 1971",
 )
 def log_det_ratio(p: Partition) -> float:
-    """Compute the likelihood ratio of k equal ellipsoids against one."""
     return p.n * np.log1p(_discriminant_eigenvalues(p)).sum()
+
+
+@documented(example="240")
+def log_det_ratio_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the likelihood ratio of k equal ellipsoids against one."""
+    return compute_score("log_det_ratio", **locals())
 
 
 @determinant_index(
@@ -100,20 +116,25 @@ def log_det_ratio(p: Partition) -> float:
     reference="Friedman and Rubin 1967",
 )
 def trace_wib(p: Partition) -> float:
-    """Compute the scatter between clusters in units of that within them."""
     return _discriminant_eigenvalues(p).sum()
+
+
+@documented(example="3.84")
+def trace_wib_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the scatter between clusters in units of that within them."""
+    return compute_score("trace_wib", **locals())
 
 
 def _log_ksq_detw(p: Partition) -> float:
     return 2 * np.log(p.k) + _log_det(_within_factor(p))
 
 
-def _marriott_rule(values: Array, curve: Curve) -> Array:
+def _marriott_rule(values: Array, curve: SearchCurve) -> Array:
     """Choose the greatest second difference."""
     # The values themselves may leave the range of floats.
-    logs = np.full(len(curve), np.nan)
-    for i in np.flatnonzero(~np.isnan(values)).tolist():
-        logs[i] = _log_ksq_detw(curve[i])
+    logs = curve.measure(_log_ksq_detw, values)
     return bend_up(np.exp(logs - np.fmax.reduce(logs)), curve)
 
 
@@ -125,18 +146,25 @@ def _marriott_rule(values: Array, curve: Curve) -> Array:
     reference="Marriott 1971",
 )
 def ksq_detw(p: Partition) -> float:
+    return np.exp(_log_ksq_detw(p))
+
+
+@documented(example="1.206e+05")
+def ksq_detw_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
     """Compute Marriott's criterion.
 
     With many features it may round to 0 or infinity, which does not affect a search.
     """
-    return np.exp(_log_ksq_detw(p))
+    return compute_score("ksq_detw", **locals())
 
 
 @centroid_index(
     direction="min",
     bounds=(-np.inf, np.inf),
     invariant_to=NOT_UNIT,
-    cost="np²",
+    cost=Cost.SCATTER,
     shapes="ellipsoids",
     drifts=True,
     family="likelihood",
@@ -144,12 +172,19 @@ def ksq_detw(p: Partition) -> float:
     reference="Scott and Symons 1971",
 )
 def scott_symons(p: Partition) -> float:
-    """Compute the misfit of Gaussian clusters, which tends to fall as k grows."""
     if np.bincount(p.labels).min() <= p.data.n_features:
         raise _singular("of a cluster")
     _check_width(p.data)
     logs = [_log_det(_check_regular(R, "of a cluster")) for R in p.scatter_factors]
     return p.sizes @ (logs - p.data.n_features * np.log(p.sizes))
+
+
+@documented(example="-34.52")
+def scott_symons_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the misfit of Gaussian clusters, which tends to fall as k grows."""
+    return compute_score("scott_symons", **locals())
 
 
 @remembered
@@ -161,16 +196,11 @@ def _principal_spreads(data: Data) -> Array:
 @centroid_index(
     bounds=(-np.inf, np.inf),
     family="likelihood",
-    cost="np²",
+    cost=Cost.SCATTER,
     formula="ln((1 - E) / (1 - BSS / TSS)) sqrt(nq / 2) / (0.001 + E)^1.2",
     reference="Sarle 1983",
 )
 def ccc(p: Partition) -> float:
-    """Compute the cubic clustering criterion.
-
-    It compares BSS / TSS with the value E that k clusters are expected to reach in a
-    uniform box, which they cut along its q longest axes.
-    """
     spreads, n, k = _principal_spreads(p.data), p.n, p.k
     logs = np.log(spreads[: k - 1])
     log_sides = (logs.cumsum() - np.log(k)) / np.arange(1, len(logs) + 1)
@@ -182,9 +212,13 @@ def ccc(p: Partition) -> float:
     return gain * np.sqrt(n * q / 2) / (1.001 - unexplained) ** 1.2
 
 
-det_ratio_score = score_function("det_ratio", example="7.391")
-log_det_ratio_score = score_function("log_det_ratio", example="240")
-trace_wib_score = score_function("trace_wib", example="3.84")
-ksq_detw_score = score_function("ksq_detw", example="1.206e+05")
-scott_symons_score = score_function("scott_symons", example="-34.52")
-ccc_score = score_function("ccc", example="-2.331")
+@documented(example="-2.331")
+def ccc_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
+    """Compute the cubic clustering criterion.
+
+    It compares BSS / TSS with the value E that k clusters are expected to reach in a
+    uniform box, which they cut along its q longest axes.
+    """
+    return compute_score("ccc", **locals())

@@ -9,7 +9,7 @@ from skclustval._statistics import Partition
 from skclustval._statistics.sweep import DistanceSums
 from skclustval._typing import Array, MetricLike, RandomStateLike, Table
 from skclustval.metrics._evaluate import read_partition
-from skclustval.metrics._registry import get_index, register_index
+from skclustval.metrics._registry import Cost, get_index, register_index
 from skclustval.metrics._sampling import RowSample
 
 _ALL = slice(None)
@@ -43,7 +43,7 @@ def _terms(
     bounds=(-1, 1),
     row_terms=_terms,
     family="silhouette",
-    cost="n²p",
+    cost=Cost.PAIRS,
     shapes="compact",
     formula="mean (b - a) / max(a, b); a, b = mean distance to own, nearest cluster",
     reference="Rousseeuw 1987",

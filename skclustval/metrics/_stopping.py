@@ -1,17 +1,19 @@
 """Stopping rules, which test the step from k clusters to k + 1."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from skclustval._statistics import Partition
 from skclustval._statistics.lazy import remembered
-from skclustval._typing import Array
+from skclustval._typing import Array, MetricLike, Table
 from skclustval.metrics._centroid import centroid_index
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._rules import Curve, FirstAccepted, at_step
+from skclustval.metrics._curve import Curve, SearchCurve
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost
+from skclustval.metrics._rules import FirstAccepted
 
 HARTIGAN_THRESHOLD = 10
 #: Milligan and Cooper's (1985) normal score for the test of Duda and Hart.
@@ -56,12 +58,6 @@ def _split(p: Partition) -> _Split:
     return _Split(sizes[pair].sum(), after + costs.min(), after)
 
 
-def _splits(curve: Curve) -> _Split:
-    """Give each k's split, as one of arrays."""
-    absent = (np.nan, np.nan, np.nan)
-    return _Split(*np.transpose([_split(p) if p.next else absent for p in curve]))
-
-
 def _hartigan_stops(values: Array, curve: Curve) -> Array:
     """Choose the first k with a value of at most 10."""
     return values <= HARTIGAN_THRESHOLD
@@ -74,17 +70,34 @@ def _hartigan_stops(values: Array, curve: Curve) -> Array:
     reference="Hartigan 1975",
 )
 def hartigan(p: Partition) -> float:
-    """Compute what one more cluster gains, relative to the variance that is left."""
     assert p.next is not None
     return (np.divide(p.within_ss, p.next.within_ss) - 1) * (p.n - p.k - 1)
 
 
-def _duda_hart_stops(values: Array, curve: Curve) -> Array:
-    """Choose the first k whose split Duda and Hart's test rejects, at z = 3.2."""
-    split, dimension = _splits(curve), curve[0].data.n_features
+@documented(example="27.13")
+def hartigan_score(
+    X: Table,
+    labels: Table,
+    next_labels: Table,
+    *,
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
+    """Compute what one more cluster gains, relative to the variance that is left."""
+    return compute_score("hartigan", **locals())
+
+
+def _duda_hart_margin(p: Partition) -> float:
+    """Give the sum of squares after the split, less its critical value."""
+    split, dimension = _split(p), p.data.n_features
     variance = 2 * (1 - 8 / (np.pi**2 * dimension)) / (split.size * dimension)
     critical = 1 - 2 / (np.pi * dimension) - DUDA_HART_Z * np.sqrt(variance)
-    return np.greater_equal(split.after, critical * split.before)
+    return split.after - critical * split.before
+
+
+def _duda_hart_stops(values: Array, curve: SearchCurve) -> Array:
+    """Choose the first k whose split Duda and Hart's test rejects, at z = 3.2."""
+    return curve.measure(_duda_hart_margin, values) >= 0
 
 
 @stopping_index(
@@ -94,12 +107,24 @@ def _duda_hart_stops(values: Array, curve: Curve) -> Array:
     reference="Duda and Hart 1973",
 )
 def duda_hart(p: Partition) -> float:
+    return np.divide(_split(p).after, _split(p).before)
+
+
+@documented(example="0.537")
+def duda_hart_score(
+    X: Table,
+    labels: Table,
+    next_labels: Table,
+    *,
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
     """Compute the share of a cluster's sum of squares that is left after its split.
 
     The test is meant for nested partitions. For others, the split is that into the two
     clusters which come mostly from the same cluster and are cheapest to merge.
     """
-    return np.divide(_split(p).after, _split(p).before)
+    return compute_score("duda_hart", **locals())
 
 
 @stopping_index(
@@ -108,14 +133,26 @@ def duda_hart(p: Partition) -> float:
     reference="Duda and Hart 1973",
 )
 def pseudo_t2(p: Partition) -> float:
-    """Compute the t² statistic of the split that :func:`duda_hart_score` tests."""
     return (_split(p).size - 2) * _split(p).gain
 
 
-def _beale_stops(values: Array, curve: Curve) -> Array:
+@documented(example="37.07")
+def pseudo_t2_score(
+    X: Table,
+    labels: Table,
+    next_labels: Table,
+    *,
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
+    """Compute the t² statistic of the split that :func:`duda_hart_score` tests."""
+    return compute_score("pseudo_t2", **locals())
+
+
+def _beale_stops(values: Array, curve: SearchCurve) -> Array:
     """Choose the first k that is not significant at 0.1 under F(p, (m - 2) p)."""
     dimension = curve[0].data.n_features
-    degrees = (_splits(curve).size - 2) * dimension
+    degrees = (curve.measure(lambda p: _split(p).size, values) - 2) * dimension
     return special.fdtrc(dimension, degrees, values) > BEALE_LEVEL
 
 
@@ -125,15 +162,27 @@ def _beale_stops(values: Array, curve: Curve) -> Array:
     reference="Beale 1969",
 )
 def beale(p: Partition) -> float:
-    """Compute the F statistic of the split that :func:`duda_hart_score` tests."""
     size = _split(p).size
     expected = 2 ** (2 / p.data.n_features) * np.divide(size - 1, size - 2) - 1
     return _split(p).gain / expected
 
 
+@documented(example="0.8238")
+def beale_score(
+    X: Table,
+    labels: Table,
+    next_labels: Table,
+    *,
+    sample_weight: Table = None,
+    noise: str = "exclude",
+) -> float:
+    """Compute the F statistic of the split that :func:`duda_hart_score` tests."""
+    return compute_score("beale", **locals())
+
+
 def _frey_stops(values: Array, curve: Curve) -> Array:
     """Choose the k just before the value first falls below 1."""
-    return at_step(values, curve, 1) < 1
+    return curve.at_step(values, 1) < 1
 
 
 @stopping_index(
@@ -142,18 +191,25 @@ def _frey_stops(values: Array, curve: Curve) -> Array:
     reach=(0, 2),
     min_clusters=2,
     bounds=(-np.inf, np.inf),
-    cost="n²p",
+    cost=Cost.PAIRS,
     formula="(m_b(k + 1) - m_b(k)) / (m_w(k + 1) - m_w(k))",
     reference="Frey and van Groenewoud 1972",
 )
 def frey(p: Partition) -> float:
-    """Compute the change in mean distance between clusters over that within them."""
     assert p.next is not None
     return (p.next.mean_between - p.mean_between) / (p.next.mean_within - p.mean_within)
 
 
-hartigan_score = score_function("hartigan", example="27.13")
-duda_hart_score = score_function("duda_hart", example="0.537")
-pseudo_t2_score = score_function("pseudo_t2", example="37.07")
-beale_score = score_function("beale", example="0.8238")
-frey_score = score_function("frey", example="0.8368")
+@documented(example="0.8368")
+def frey_score(
+    X: Table,
+    labels: Table,
+    next_labels: Table,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_weight: Table = None,
+    noise: str = "exclude",
+    **metric_params: Any,
+) -> float:
+    """Compute the change in mean distance between clusters over that within them."""
+    return compute_score("frey", **locals())

@@ -5,8 +5,9 @@ from weakref import WeakKeyDictionary
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.landscape import Landscape
 from skclustval._statistics.valleys import Valleys, valley_index
-from skclustval.metrics._functions import score_function
-from skclustval.metrics._registry import register_index
+from skclustval._typing import Table
+from skclustval.metrics._functions import compute_score, documented
+from skclustval.metrics._registry import Cost, register_index
 
 # A search scores many partitions of one data set.
 _VALLEYS: WeakKeyDictionary[Data, Valleys] = WeakKeyDictionary()
@@ -16,11 +17,21 @@ _VALLEYS: WeakKeyDictionary[Data, Valleys] = WeakKeyDictionary()
     direction="max",
     needs={"features"},
     min_clusters=1,
-    cost="n²p",
+    cost=Cost.PAIRS,
     shapes="any",
     formula="sum of min(v, 2v) over the k - 1 weakest boundaries, v = tanh(evidence)",
 )
 def valley(p: Partition) -> float:
+    if p.data not in _VALLEYS:
+        _VALLEYS[p.data] = Valleys(Landscape(p.data))
+    valleys = _VALLEYS[p.data]
+    return valley_index(valleys.boundaries(p.labels[valleys.landscape.rows]), p.k)
+
+
+@documented(example="-3.705")
+def valley_score(
+    X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
+) -> float:
     """Count the boundaries between clusters that run through a density valley.
 
     Each of the k - 1 weakest boundaries adds up to 1 if it is emptier than chance
@@ -34,10 +45,4 @@ def valley(p: Partition) -> float:
     unless they make up 2% of the rows. Leaving noise out can open valleys that the
     whole data does not have.
     """
-    if p.data not in _VALLEYS:
-        _VALLEYS[p.data] = Valleys(Landscape(p.data))
-    valleys = _VALLEYS[p.data]
-    return valley_index(valleys.boundaries(p.labels[valleys.landscape.rows]), p.k)
-
-
-valley_score = score_function("valley", example="-3.705")
+    return compute_score("valley", **locals())

@@ -1,6 +1,5 @@
 """The elbow plot."""
 
-from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ from skclustval._inspection.candidates import winning_series
 from skclustval._inspection.clustering import Clustering
 from skclustval._statistics import Partition
 from skclustval._typing import Array, Estimator, Table
-from skclustval.metrics._registry import get_index
+from skclustval.metrics import Curve, compute_shared, get_index, knee
 from skclustval.plot._display import Display, find_selector
 from skclustval.plot._style import INK, SMALL, k_axis, mark_choice
 
@@ -25,7 +24,8 @@ class ElbowDisplay(Display):
     k_values : ndarray of shape (n_k,)
         The numbers of clusters.
     inertia : ndarray of shape (n_k,)
-        The sum of squares within clusters for each.
+        The sum of squares within clusters for each. For distances without coordinates,
+        such as Gower's, it is the sum of the distances to the medoids.
     elbow : int or None
         The k at the elbow, if the curve has one.
 
@@ -103,7 +103,7 @@ class ElbowDisplay(Display):
             mark_choice(ax, self.elbow).set_label(f"elbow: {self.elbow}")
             ax.legend(fontsize=SMALL, edgecolor="none")
         k_axis(ax, self.k_values)
-        ax.set_ylabel("Sum of squares within clusters")
+        ax.set_ylabel("Dispersion within clusters")
         ax.set_ylim(bottom=0)
         return self
 
@@ -115,24 +115,21 @@ def _measure(
     clustering = None if X is None else Clustering.from_estimator(estimator, X)
     if clustering is None or not clustering.is_stored:
         raise ValueError(
-            "This estimator has stored no sums of squares. Pass the X that it was "
-            "fitted on, or search with index='elbow'."
+            "This estimator has stored no inertia. Pass the X that it was fitted "
+            "on, or search with index='elbow'."
         )
     partitions = [
         Partition.from_labels(clustering.data, labels, "nearest")
         for labels in labellings
     ]
-    get_index("elbow").check_applies(clustering.data)
-    curve = {1: clustering.data.total_ss} if partitions[0].k == 2 else {}
-    curve |= {partition.k: partition.within_ss for partition in partitions}
+    if partitions[0].k == 2:
+        data = partitions[0].data
+        partitions.insert(0, Partition(data, np.zeros(data.n_rows)))
+    compute_shared([get_index("elbow")], partitions)
+    curve = {partition.k: partition.inertia for partition in partitions}
     return np.array(list(curve)), np.array(list(curve.values()))
 
 
 def _elbow(k_values: Array, inertia: Array) -> int | None:
-    last = SimpleNamespace(k=k_values[-1])
-    points: list[Any] = [
-        SimpleNamespace(k=k, within_ss=value, last=last)
-        for k, value in zip(k_values, inertia, strict=True)
-    ]
-    depths = np.nan_to_num(get_index("elbow").merits(inertia, points))
+    depths = np.nan_to_num(knee(inertia, Curve(k_values, is_exhausted=inertia == 0)))
     return int(k_values[depths.argmax()]) if depths.max() > 0 else None

@@ -193,7 +193,7 @@ def test_precomputed_equals_features(name, options, seed, metric):
             cdist(X, X), labellings["labels"], [(name, options)], metric="precomputed"
         )
         assert "coordinates" in scores.abstained[name]
-    else:
+    elif name != "elbow":  # which then reads medoids: see test_rules.py
         expected = score(name, X, labellings, metric=metric, **options)
         distances = cdist(X, X, metric)
         value = score(name, distances, labellings, metric="precomputed", **options)
@@ -208,7 +208,12 @@ def test_function_is_documented_and_pickles(name):
     assert index.formula and index.cost and index.shapes
     assert ">>>" in function.__doc__
     parameters = inspect.signature(function).parameters
-    assert set(options_of(index.function)) <= set(parameters)
+    for option, declared in options_of(index.function).items():
+        assert parameters[option] == declared
+    assert ("metric" in parameters) == (
+        "features" not in index.needs or "distance_sums" in index.needs
+    )
+    assert set(parameters) <= set(function.__code__.co_varnames)  # a plain definition
     for parameter in parameters:
         assert parameter in function.__doc__
 

@@ -8,7 +8,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import make_blobs
 
 from skclustval import ClusterIndexSearch, make_cluster_scorer, metrics
-from skclustval.metrics._registry import REGISTRY
+from skclustval.metrics import REGISTRY, _evaluate
 
 X, LABELS = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
 FITTED = AgglomerativeClustering(3).fit(X)
@@ -93,3 +93,13 @@ def test_is_a_scorer_unless_it_needs_its_curve(name):
 def test_bad_indices_are_refused(index, message):
     with pytest.raises(ValueError, match=message):
         metrics.evaluate(X, LABELS, index)
+
+
+def test_a_limit_on_time_holds_where_the_time_is_quadratic(monkeypatch):
+    monkeypatch.setattr(_evaluate, "DEFAULT_LIMIT", metrics.RowLimit(50, "slow."))
+    metrics.register_index("slow", cost="O(n²) at worst")(lambda p: 0)
+    metrics.register_index("quick", cost="n log n")(lambda p: 0)
+    names = {"slow", "quick", "elbow"}
+    assert names & set(metrics.evaluate(X, LABELS).abstained) == {"slow"}
+    without_coordinates = metrics.evaluate(X, LABELS, metric="gower")
+    assert names & set(without_coordinates.abstained) == {"slow", "elbow"}

@@ -6,7 +6,9 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.datasets import make_blobs
 
 from skclustval import ClusterIndexSearch
-from skclustval.metrics._registry import REGISTRY
+from skclustval.cluster import HierarchicalClustering
+from skclustval.metrics import REGISTRY, elbow_score, gower_distances, register_index
+from skclustval.plot import ElbowDisplay
 from tests.oracle import load_table, load_values
 
 WARD = AgglomerativeClustering()
@@ -83,3 +85,48 @@ def test_split_tests_take_partitions_that_are_not_nested():
 def test_a_curve_needs_a_clusterer_with_k():
     with pytest.raises(ValueError, match="elbow reads a curve over k"):
         search(X, "elbow", DBSCAN())
+
+
+def test_a_registered_rule_gets_a_list_of_linked_partitions():
+    def steepest_drop(values, partitions):
+        assert isinstance(partitions, list)
+        assert [p.next for p in partitions[:-1]] == partitions[1:]
+        assert partitions[0].last.k == 6
+        return [
+            p.previous.within_ss / value if p.previous else np.nan
+            for p, value in zip(partitions, values, strict=True)
+        ]
+
+    register_index("drop", direction=None, rule=steepest_drop)(lambda p: p.within_ss)
+    assert search(X, "drop", k_values=range(2, 7)).n_clusters_ == 4
+
+
+def medoid_cost(distances, labels):
+    return sum(
+        distances[labels == label][:, labels == label].sum(axis=0).min()
+        for label in set(labels)
+    )
+
+
+@pytest.mark.parametrize("metric", ["gower", "precomputed"])
+def test_without_coordinates_the_elbow_reads_the_cost_of_medoids(metric):
+    distances = gower_distances(X)
+    rows = X if metric == "gower" else distances
+    tree = HierarchicalClustering(linkage="average", metric=metric)
+    found = search(rows, "elbow", tree)
+    expected = [medoid_cost(distances, labels) for labels in found.candidate_labels_]
+    assert found.results_["elbow"] == pytest.approx(expected)
+    assert found.n_clusters_ == 4
+
+    by_silhouette = search(rows, "silhouette", tree)
+    display = ElbowDisplay.from_estimator(by_silhouette, rows)
+    assert display.inertia == pytest.approx([distances.sum(axis=0).min(), *expected])
+    assert display.elbow == 4
+
+
+def test_the_cost_of_medoids_counts_weights():
+    weights = np.random.default_rng(0).integers(0, 4, len(X))
+    distances, labels = gower_distances(X), np.arange(len(X)) % 3
+    rows = np.repeat(np.arange(len(X)), weights)
+    value = elbow_score(distances, labels, metric="precomputed", sample_weight=weights)
+    assert value == pytest.approx(medoid_cost(distances[rows][:, rows], labels[rows]))
