@@ -21,8 +21,8 @@ class MetricClusterer(ClusterMixin, BaseEstimator):
     metric_params: dict[str, Any] | None
     _known: Any
 
-    def _read(self, X: Table) -> Data:
-        data = Data.read(X, self.metric, self.metric_params)
+    def _read(self, X: Table, sample_weight: Table = None) -> Data:
+        data = Data.read(X, self.metric, self.metric_params, sample_weight)
         if data.n_rows > MAX_ROWS:
             raise ValueError(
                 f"X has {data.n_rows:,} rows, and {type(self).__name__} compares all "

@@ -51,7 +51,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
     labels_ : ndarray of shape (n_samples,)
         Each row's nearest medoid.
     inertia_ : float
-        The sum of the distances, not squared, to the nearest medoid.
+        The weighted sum of the distances, not squared, to the nearest medoid.
     n_iter_ : int
         The passes of the winning start.
     n_features_in_ : int
@@ -94,7 +94,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Table, y: Any = None) -> Self:
+    def fit(self, X: Table, y: Any = None, sample_weight: Table = None) -> Self:
         """Find the medoids.
 
         Parameters
@@ -103,13 +103,16 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
             The rows to cluster, or their distances if ``metric="precomputed"``.
         y : ignored
             Present for scikit-learn's API.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How often each row counts. A row of weight 0 gets a label, but is no medoid.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        k, data = check_integer(self.n_clusters, "n_clusters", 1), self._read(X)
+        k = check_integer(self.n_clusters, "n_clusters", 1)
+        data = self._read(X, sample_weight)
         self._adopt(self._solve(data, [k])[0], data, X)
         if (found := np.count_nonzero(np.bincount(self.labels_))) < k:
             warnings.warn(
@@ -165,22 +168,25 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
         Returns
         -------
         float
-            Minus the sum of the distances to the nearest medoid.
+            Minus the weighted sum of the distances to the nearest medoid.
         """
         distances = self._measure(X).min(axis=1)
         return -float(distances @ check_weights(sample_weight, X, len(distances)))
 
     def _measure(self, X: Table) -> Array:
         data = self._read_new(X)
-        distances = self._known.distances(data)
+        return self._close_gaps(self._known.distances(data), data)
+
+    def _close_gaps(self, distances: Array, data: Data) -> Array:
         if self.metric == "gower" and np.isinf(distances).any():
             to_filled = data.distances_to(self._filled)
             distances = np.where(np.isinf(distances), to_filled, distances)
         return distances
 
     def _solve(self, data: Data, k_values: Sequence[int]) -> list[Solution]:
-        if data.n_rows < (top := max(k_values)):
-            raise ValueError(f"n_samples={data.n_rows} should be >= n_clusters={top}.")
+        if (n := np.count_nonzero(data.raw_weights)) < (top := max(k_values)):
+            note = " Rows of weight 0 do not count." if n < data.n_rows else ""
+            raise ValueError(f"n_samples={n} should be >= n_clusters={top}.{note}")
         n_init = check_integer(self.n_init, "n_init", 1)
         max_iter = check_integer(self.max_iter, "max_iter", 1)
         seed, candidates = draw_seed(self.random_state), Candidates(data)
@@ -197,18 +203,21 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
 
     def _adopt(self, solution: Solution, data: Data, X: Table) -> None:
         self.medoid_indices_, self.inertia_, self.n_iter_ = solution
-        self._known = Landmarks(Data(data.X, data.metric.lenient()), solution.medoids)
+        lenient = Data(data.X, data.metric.lenient())
+        self._known = Landmarks(lenient, solution.medoids)
         self._n_features_out = len(solution.medoids)
-        distances = self._known.distances(data)
-        self.labels_ = _first_nearest(distances)
+        # A row of weight 0 may have no filled column in common with a medoid.
+        distances = self._known.distances(lenient if self.metric == "gower" else data)
         if self.metric == "precomputed":
             self.cluster_centers_ = None
         elif self.metric == "gower":
-            self._filled = Data(_fill_in(data.X, distances), data.metric)
+            kept = data.raw_weights > 0
+            self._filled = Data(_fill_in(data.X[kept], distances[kept]), data.metric)
             table = X if hasattr(X, "__getitem__") else np.asarray(X)
             self.cluster_centers_ = _safe_indexing(table, solution.medoids.tolist())
         else:
             self.cluster_centers_ = as_dense(data.X[solution.medoids])
+        self.labels_ = _first_nearest(self._close_gaps(distances, data))
 
     def _path(self) -> Path | None:
         return KMedoidsPath(self) if type(self) is KMedoids else None
@@ -245,7 +254,7 @@ class KMedoidsPath(Path):
     ) -> list[Fit]:
         """Give a fitted copy for each k."""
         template, fits = copy.copy(self.estimator), []
-        data = template._read(X)
+        data = template._read(X, weights)
         for solution in template._solve(data, k_values):
             fitted = copy.copy(template)
             fitted.n_clusters = len(solution.medoids)

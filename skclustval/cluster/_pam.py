@@ -30,10 +30,15 @@ class Solution(NamedTuple):
 
 
 class Candidates:
-    """Every row's distances to each block of candidates, kept if there is room."""
+    """Every row's distances to each block of candidates, kept if there is room.
+
+    Only the `kept` rows of the data, those with weight, are rows and candidates here.
+    A row's distances are multiplied by its weight, so no later step needs the weights.
+    """
 
     def __init__(self, data: Data) -> None:
-        n, self.data = data.n_rows, data
+        self.data, self.kept = data, np.flatnonzero(data.raw_weights)
+        n, self.weights = len(self.kept), data.raw_weights[self.kept]
         self.width = min(BLOCK_WIDTH, BLOCK_VALUES // n)
         self.rows = np.arange(n)
         self.blocks = [self.rows[i : i + self.width] for i in range(0, n, self.width)]
@@ -47,12 +52,12 @@ class Candidates:
         """Give the distances [row, candidate] of one block."""
         if self.stored:
             return self.stored[b]
-        return self.data.distances_to(columns=self.blocks[b])
+        return self._measure(self.blocks[b])
 
     def columns(self, candidates: Array) -> Array:
         """Give the distances [row, candidate] of a few candidates."""
         if not self.stored:
-            return self.data.distances_to(columns=candidates)
+            return self._measure(candidates)
         places = zip(*np.divmod(candidates, self.width), strict=True)
         return np.column_stack([self.stored[b][:, c] for b, c in places])
 
@@ -67,12 +72,22 @@ class Candidates:
                 lower(self.stored[b], rows, old, new, out)
                 return out
             for first in range(0, len(rows), side := self.data.tile_side):
-                tile = self.data.tile(rows[first : first + side], self.blocks[b])
+                tile = self._tile(rows[first : first + side], self.blocks[b])
                 lower(tile, self.rows[: len(tile)], old[first:], new[first:], out)
             return out
 
         work = len(rows) * len(self.rows)
         return np.concatenate(thread_map(change, range(len(self.blocks)), work))
+
+    def _tile(self, rows: Array, candidates: Array) -> Array:
+        tile = self.data.tile(self.kept[rows], self.kept[candidates])
+        return tile * self.weights[rows, None] if self.data.is_weighted else tile
+
+    def _measure(self, candidates: Array) -> Array:
+        if not self.data.is_weighted:
+            return self.data.distances_to(columns=candidates)
+        sides = self.data.blocks(self.rows)
+        return np.vstack([self._tile(rows, candidates) for rows in sides])
 
 
 def build(candidates: Candidates, k: int) -> Array:
@@ -96,7 +111,7 @@ def build(candidates: Candidates, k: int) -> Array:
 def draw(candidates: Candidates, k: int, rng: np.random.Generator) -> Array:
     """Draw medoids that are far apart, as k-means++ does, but by plain distance."""
     n, medoids = len(candidates.rows), np.empty(k, np.intp)
-    nearest, odds = np.full(n, np.inf), np.ones(n)
+    nearest, odds = np.full(n, np.inf), candidates.weights.copy()
     for m in range(k):
         odds = odds if odds.any() else np.ones(n)
         odds[medoids[:m]] = 0
@@ -124,5 +139,5 @@ def improve(candidates: Candidates, start: Array, max_iter: int) -> Solution:
             checkpoint()
             n_settled = 0
         n_visits, n_settled = n_visits + 1, n_settled + 1
-    inertia = float(medoids.nearest.sum())
-    return Solution(np.sort(medoids.rows), inertia, -(-n_visits // n_blocks))
+    rows, inertia = np.sort(candidates.kept[medoids.rows]), float(medoids.nearest.sum())
+    return Solution(rows, inertia, -(-n_visits // n_blocks))

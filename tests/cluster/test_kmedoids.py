@@ -36,7 +36,12 @@ def naive_build(distances, k):
     [
         KMedoids(3),
         KMedoids(3, metric="gower", metric_params={"no_overlap": 1}, n_init=2),
-    ]
+    ],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "it shuffles the rows, and "
+        "clusters are numbered by their medoids' positions"
+        for kind in ("dense", "sparse")
+    },
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -89,6 +94,40 @@ def test_every_form_of_the_data_gives_the_same_medoids():
         assert_array_equal(KMedoids(4).fit(other).labels_, fitted.labels_)
     precomputed = KMedoids(4, metric="precomputed").fit(cdist(X, X))
     assert_array_equal(precomputed.predict(cdist(new, X)), fitted.predict(new))
+
+
+@pytest.mark.parametrize("stored_rows", [0, 1000])
+@pytest.mark.parametrize("n_init", [1, 3])
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "cosine", "mahalanobis", "gower", "precomputed"]
+)
+def test_weights_equal_repeated_rows(metric, n_init, stored_rows, monkeypatch):
+    monkeypatch.setattr(_pam, "MAX_STORED_ROWS", stored_rows)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X, weights = rng.normal(size=(70, 3)), rng.integers(0, 5, 70)
+        copies = np.repeat(np.arange(70), weights)
+        repeated, new = X[copies], X
+        if metric == "precomputed":
+            X, repeated, new = (
+                cdist(X, X),
+                cdist(repeated, repeated),
+                cdist(X, repeated),
+            )
+        estimator = KMedoids(5, metric=metric, n_init=n_init, random_state=seed)
+        weighted = path_for(estimator).fit(X, [5], weights)[0].estimator
+        estimator.fit(repeated)
+        assert_array_equal(weighted.medoid_indices_, copies[estimator.medoid_indices_])
+        assert_array_equal(weighted.labels_, estimator.predict(new))
+        assert_allclose(weighted.inertia_, estimator.inertia_)
+
+
+def test_a_row_without_weight_needs_no_column_in_common():
+    table = [[0, None], [1, None], [1, 5], [9, None], [10, None], [9, 80], [None, 79]]
+    fitted = KMedoids(2, metric="gower").fit(table, sample_weight=[9, 1, 1] * 2 + [0])
+    assert fitted.labels_.tolist() == [0, 0, 0, 1, 1, 1, 1]
+    with pytest.raises(ValueError, match="Rows of weight 0 do not count"):
+        fitted.fit(table, sample_weight=[1] + [0] * 6)
 
 
 def test_more_starts_find_a_better_optimum_and_the_path_equals_refitting():
