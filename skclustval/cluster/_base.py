@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skclustval._base import VersionedEstimator
 from skclustval._input import check_columns, column_names
 from skclustval._statistics import Data
 from skclustval._typing import MetricLike, Table
@@ -14,7 +15,7 @@ from skclustval._typing import MetricLike, Table
 MAX_ROWS = 1_000_000
 
 
-class MetricClusterer(ClusterMixin, BaseEstimator):
+class MetricClusterer(ClusterMixin, VersionedEstimator):
     """Reads its input as its `metric` says, and keeps the `_known` rows for predict."""
 
     metric: MetricLike

@@ -5,16 +5,16 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._base import VersionedEstimator
 from skclustval._input import check_columns, column_names
 from skclustval._typing import Array, Table
 
 
-class ColumnFilter(SelectorMixin, BaseEstimator):
+class ColumnFilter(SelectorMixin, VersionedEstimator):
     """Keeps the columns of its ``support_``, whatever their cells hold."""
 
     threshold: float

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._base import VersionedEstimator
 from skclustval._input import (
     NOISE,
     check_estimator_input,
@@ -46,7 +47,7 @@ class Alternative(NamedTuple):
     labels: Array
 
 
-class AutoCluster(ClusterMixin, BaseEstimator):
+class AutoCluster(ClusterMixin, VersionedEstimator):
     """Choose the kind of clustering and the number of clusters, without labels.
 
     It tries k-means, Gaussian mixtures, Ward's method, and density and Genie cuts of a

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     MetaEstimatorMixin,
@@ -13,6 +12,7 @@ from sklearn.base import (
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._base import VersionedEstimator
 from skclustval._input import check_columns, check_is_instance
 from skclustval._statistics import Data, Partition, lazy
 from skclustval._typing import Array, Estimator, Table
@@ -74,7 +74,7 @@ class ClusterSelector(
     TransformerMixin,
     ClusterMixin,
     MetaEstimatorMixin,
-    BaseEstimator,
+    VersionedEstimator,
 ):
     """The base of meta-estimators, whose `fit` calls `_begin` and then `_adopt`."""
 

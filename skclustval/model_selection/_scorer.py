@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from skclustval._base import Versioned
 from skclustval._input import check_option, draw_seed
 from skclustval._statistics import Partition
 from skclustval._typing import Estimator, MetricLike, Table
@@ -15,7 +16,7 @@ from skclustval.model_selection._labelling import label_rows
 from skclustval.model_selection._scoring import charge_for_noise
 
 
-class ClusterScorer:
+class ClusterScorer(Versioned):
     """Scores a fitted clusterer in the space that it clustered. Greater is better."""
 
     def __init__(

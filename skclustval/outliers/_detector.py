@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, OutlierMixin, clone
+from sklearn.base import MetaEstimatorMixin, OutlierMixin, clone
 from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from skclustval._base import VersionedEstimator
 from skclustval._input import (
     check_clusterer,
     check_columns,
@@ -35,7 +36,7 @@ COARSER_K = (2, 3, 4, 5, 6)
 LEAST_ROWS_PER_CLUSTER = 25
 
 
-class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, BaseEstimator):
+class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimator):
     """Find the rows that belong to no cluster, and say in which way.
 
     A **point** outlier is far from its cluster, relative to that cluster's spread. A

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from skclustval._base import Versioned
 from skclustval._inspection.clustering import Clustering
 from skclustval._typing import MetricLike, Table
 from skclustval.model_selection._summary import WIDTH, summarise
@@ -16,7 +17,7 @@ from skclustval.report._facts import Findings
 from skclustval.report._figures import draw_all
 
 
-class ClusterReport:
+class ClusterReport(Versioned):
     """One page about a clustering: the verdict, the plots, and each cluster.
 
     It shows in a notebook, prints its verdict in a terminal, and writes a single HTML
