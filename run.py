@@ -1,6 +1,7 @@
 """Run a task in this clone's own environment: ``python run.py TASK [options]``.
 
 The first call creates `.venv` and installs the project there. Only Python is needed.
+The task `lowest` has `.venv-lowest`, with the oldest versions that are allowed.
 """
 
 import os
@@ -10,12 +11,12 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-SCRIPTS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 
 #: For each task: what to install, and the commands to run.
 TASKS = {
     "quickstart": (".", ["python examples/quick_start.py"]),
     "test": (".[test]", ["pytest --numprocesses=auto"]),
+    "lowest": (".[test]", ["pytest --numprocesses=auto"]),
     "lint": (
         ".[test,lint]",
         ["ruff check", "ruff format --check", "mypy", "lint-imports"],
@@ -25,10 +26,20 @@ TASKS = {
 }
 
 
-def call(command: str, *arguments: str) -> None:
+def lowest_versions() -> list[str]:
+    """Pin what users install to the lower bounds in pyproject.toml."""
+    import tomllib  # here, so that an old Python gets the message in `main`
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    requirements = project["dependencies"] + extras["plot"] + extras["dask"]
+    return [requirement.replace(">=", "==") for requirement in requirements]
+
+
+def call(scripts: Path, command: str, *arguments: str) -> None:
     """Run a program of the environment, and stop if it fails."""
     program, *options = command.split()
-    if status := subprocess.call([SCRIPTS / program, *options, *arguments], cwd=ROOT):
+    if status := subprocess.call([scripts / program, *options, *arguments], cwd=ROOT):
         sys.exit(status)
 
 
@@ -39,12 +50,16 @@ def main(task: str = "", *arguments: str) -> None:
     if task not in TASKS:
         sys.exit(f"Usage: python run.py {{{','.join(TASKS)}}} [options]")
     requirement, commands = TASKS[task]
-    if not any(SCRIPTS.glob("pip*")):
-        venv.create(SCRIPTS.parent, with_pip=True)
-    print(f"Installing {requirement} in .venv", flush=True)
-    call("python -m pip install --quiet --editable", requirement)
+    home, pins = (
+        (".venv-lowest", lowest_versions()) if task == "lowest" else (".venv", [])
+    )
+    scripts = ROOT / home / ("Scripts" if os.name == "nt" else "bin")
+    if not any(scripts.glob("pip*")):
+        venv.create(scripts.parent, with_pip=True)
+    print(f"Installing {requirement} in {home}", flush=True)
+    call(scripts, "python -m pip install --quiet --editable", requirement, *pins)
     for command in commands:
-        call(command, *arguments)
+        call(scripts, command, *arguments)
 
 
 if __name__ == "__main__":
