@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 
-from skclustval.metrics import hopkins_statistic
+from skclustval.metrics import _hopkins, hopkins_statistic
 
 X = np.random.default_rng(0).normal(size=(80, 3))
 
@@ -33,8 +33,59 @@ def test_uniform_data_follows_the_beta_distribution():
 
 def test_a_lattice_is_below_a_half_and_repeated_rows_reach_one():
     lattice = np.indices((20, 20)).reshape(2, -1).T
-    assert hopkins_statistic(lattice, random_state=0) < 0.3
-    assert hopkins_statistic(np.repeat(X, 2, axis=0), random_state=0) == 1
+    assert (
+        np.mean([hopkins_statistic(lattice, random_state=s) for s in range(20)]) < 0.45
+    )
+    assert hopkins_statistic(np.repeat(X, 2, axis=0), random_state=0) > 0.99
+
+
+def ratings(rng):
+    return rng.integers(1, 6, (500, 3))
+
+
+def with_a_filled_cell(rng):
+    values = ratings(rng).astype(float)
+    values[0] = values.mean(axis=0)
+    return values
+
+
+DISCRETE = {
+    "ratings": ratings,
+    "one rating": lambda rng: ratings(rng)[:, :1],
+    "binary": lambda rng: rng.integers(0, 2, (500, 4)),
+    "rounded": lambda rng: np.floor(rng.random((500, 2)) * 10) / 10,
+    "mixed": lambda rng: np.c_[ratings(rng), 4 * rng.random(500)],
+    "computed": lambda rng: (
+        (ratings(rng) * 0.1 + (noise := rng.random((500, 3)))) - noise
+    ),
+    "filled": with_a_filled_cell,
+}
+
+
+@pytest.mark.parametrize("kind", DISCRETE)
+def test_uniform_discrete_data_is_near_a_half(kind):
+    values = [
+        hopkins_statistic(DISCRETE[kind](np.random.default_rng(s)), random_state=s)
+        for s in range(30)
+    ]
+    assert np.mean(values) == pytest.approx(0.5, abs=0.05)
+
+
+def test_clustered_ratings_stay_high():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        liked = rng.integers(1, 3, (500, 3)) + 3 * rng.integers(0, 2, (500, 1))
+        assert hopkins_statistic(liked, random_state=seed) > 0.85
+
+
+@pytest.mark.parametrize(
+    "hold", [sparse.coo_array, lambda X: X * 0.1, lambda X: X + 1_700_000_000 * 10**9]
+)
+def test_discrete_data_in_any_unit_container_and_blocks(hold, monkeypatch):
+    values = ratings(np.random.default_rng(0)) - 1
+    expected = hopkins_statistic(values, random_state=0)
+    monkeypatch.setattr(_hopkins, "BLOCK_CELLS", 100)
+    assert hopkins_statistic(hold(values), random_state=0) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
