@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from skclustval import _kernels
 from skclustval._input import check_integer, check_option
+from skclustval._parallel import thread_map
 from skclustval._statistics import Data, Partition
 from skclustval._statistics.pairs import TIE_RATIO
 from skclustval._typing import Array, MetricLike, Table
@@ -32,7 +34,7 @@ neighbor_index = partial(
 
 
 class _Links(NamedTuple):
-    """Each row's links to its own copies and then to its neighbours, at [row, rank].
+    """Each row's links to its own copies and to its neighbours, at [row, rank].
 
     A neighbour of weight w takes w ranks: those above `start`, up to `stop`.
     """
@@ -52,11 +54,33 @@ def _nearest(data: Data, n_neighbors: int) -> tuple[Array, Array]:
     """Give each row's neighbours, with ties by row even where rounding parts them."""
     count = min(max(n_neighbors, USUAL_NEIGHBORS) + SPARE_NEIGHBORS, data.n_rows - 1)
     distances, rows = data.neighbors(count)
+    edges = distances[:, :n_neighbors][:, -1]
+    # Where even the last one ties, rounding may have hidden an earlier row.
+    is_open = (edges > 0) & (distances[:, -1] <= edges * TIE_RATIO)
+    if count < data.n_rows - 1 and is_open.any():
+        distances, rows = distances.copy(), rows.copy()
+        sides = data.blocks(np.flatnonzero(is_open))
+        search = partial(_search_ties, data, edges, distances, rows)
+        thread_map(search, sides, is_open.sum() * data.n_rows * data.pair_cost)
     is_farther = distances[:, 1:] > distances[:, :-1] * TIE_RATIO
     if not is_farther.all():
         levels = np.pad(is_farther, ((0, 0), (1, 0))).cumsum(axis=1)
         rows = np.sort(levels * data.n_rows + rows) % data.n_rows
     return distances[:, :n_neighbors], rows[:, :n_neighbors]
+
+
+def _search_ties(
+    data: Data, edges: Array, distances: Array, rows: Array, side: Array
+) -> None:
+    """Find some rows' neighbours again, with all that tie with their edge set to it."""
+    edge = edges[side, None]
+    nearest, found = np.full_like(distances[side], np.inf), rows[side]
+    for block in data.blocks():
+        tile = data.tile(side, block)
+        ties = (tile >= edge / TIE_RATIO) & (tile <= edge * TIE_RATIO)
+        np.copyto(tile, edge, where=ties)
+        _kernels.reductions.update_neighbors(tile, side, block, nearest, found)
+    distances[side], rows[side] = nearest, found
 
 
 def _links(p: Partition, n_neighbors: int) -> _Links:
@@ -65,12 +89,19 @@ def _links(p: Partition, n_neighbors: int) -> _Links:
             f"n_neighbors={n_neighbors} needs more than {p.n:g} rows. Lower it."
         )
     distances, rows = _nearest(p.data, n_neighbors)
-    weights, own = p.data.weights[:, None], np.zeros((len(rows), 1))
-    copies = np.hstack([own, np.maximum(weights - 1, 0), p.data.weights[rows]])
-    ranks = np.minimum(copies.cumsum(axis=1), n_neighbors)
-    is_foreign = np.hstack([own > 0, p.labels[rows] != p.labels[:, None]])
+    weights, own = p.data.weights[:, None], np.arange(len(rows))[:, None]
+    # A row's own copies tie with equal rows, so they follow those that are earlier.
+    places = ((distances == 0) & (rows < own)).sum(axis=1)
+    rows = np.insert(rows.ravel(), own[:, 0] * rows.shape[1] + places, own[:, 0])
+    rows = rows.reshape(len(own), -1)
+    copies = np.maximum(p.data.weights[rows] - (rows == own), 0)
+    ranks = np.minimum(np.pad(copies, ((0, 0), (1, 0))).cumsum(axis=1), n_neighbors)
     return _Links(
-        np.hstack([own, distances]), is_foreign, ranks[:, :-1], ranks[:, 1:], weights
+        np.pad(distances, ((0, 0), (1, 0))),
+        p.labels[rows] != p.labels[:, None],
+        ranks[:, :-1],
+        ranks[:, 1:],
+        weights,
     )
 
 
