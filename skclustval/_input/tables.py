@@ -7,15 +7,10 @@ from numbers import Integral, Number
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_array
 
-from skclustval._input.validation import (
-    column_names,
-    is_missing,
-    name_column,
-    read_only,
-)
+from skclustval._input.columns import missing_mask, split_columns
+from skclustval._input.containers import column_names, name_column, read_only
 from skclustval._typing import Array, Table
 
 EPOCH = datetime.datetime(1970, 1, 1)
@@ -82,7 +77,12 @@ def describe_columns(X: Table, categorical: Any = None) -> list[Column]:
         title, known = name_column(X, position), cells[~missing_mask(cells)]
         if categories and position not in forced:
             described.append(Column(title, _number(categories), is_ordered=True))
-        elif position in forced or categories is not None or _is_nominal(known, title):
+        elif (
+            position in forced
+            or categories is not None
+            or not len(known)  # new rows may then hold anything here
+            or _is_nominal(known, title)
+        ):
             described.append(
                 Column(title, _number(sorted(set(known.tolist()), key=str)))
             )
@@ -130,44 +130,6 @@ def find_columns(X: Table, n_columns: int, keys: Any, name: str) -> list[int]:
             known = f"the columns {names}" if names else f"{n_columns} unnamed columns"
             raise ValueError(f"{name} lists {key!r}, but X has {known}.")
     return positions
-
-
-def split_columns(X: Table) -> list[tuple[Array, list | None]]:
-    """Give each column's cells, and what its dtype says about categories.
-
-    That is None if it has none, their list if they are ordered, else an empty list.
-    """
-    if sparse.issparse(X):
-        raise TypeError("Sparse input cannot hold a mixed table. Pass X.toarray().")
-    if column_names(X) is not None and all(X.shape):
-        import narwhals
-
-        return [_read_series(one) for one in narwhals.from_native(X).iter_columns()]
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.where(np.ma.getmaskarray(X), None, X)  # type: ignore[call-overload]
-    # Without this, one text in a list would turn its numbers into texts.
-    dtype = object if isinstance(X, list | tuple) else None
-    X = np.asarray(X) if isinstance(X, np.matrix) else X
-    return [(c, None) for c in check_array(X, dtype=dtype, ensure_all_finite=False).T]
-
-
-def missing_cells(X: Table) -> Array:
-    """Tell which cells are NaN, None, NA or NaT."""
-    return np.column_stack([missing_mask(cells) for cells, _ in split_columns(X)])
-
-
-def _read_series(series: Any) -> tuple[Array, list | None]:
-    dtype = getattr(series.to_native(), "dtype", None)
-    if getattr(dtype, "ordered", False):
-        return series.to_numpy(), list(dtype.categories)  # type: ignore[union-attr]
-    is_nominal = type(series.dtype).__name__ in ("Categorical", "Enum", "String")
-    return series.to_numpy(), [] if is_nominal else None
-
-
-def missing_mask(cells: Array) -> Array:
-    if cells.dtype.kind in "OT":
-        return np.fromiter(map(is_missing, cells), bool, len(cells))
-    return cells != cells
 
 
 def _loose(cells: Array) -> list:

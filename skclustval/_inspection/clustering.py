@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from skclustval._input import (
@@ -14,6 +13,7 @@ from skclustval._input import (
     count_rows,
     encode_labels,
     is_table,
+    take_rows,
 )
 from skclustval._inspection.tables import is_mixed
 from skclustval._statistics import Data, lazy
@@ -150,7 +150,7 @@ def _label(clusterer: Estimator, selector: Estimator, Z: Table) -> tuple[Array, 
         rows = np.flatnonzero(stored != NOISE)[:: -(-n_rows // SPOT_CHECK)]
         if predict is None or not len(rows):
             return stored, True
-        if np.array_equal(predict(_safe_indexing(Z, rows)), stored[rows]):
+        if np.array_equal(predict(take_rows(Z, rows)), stored[rows]):
             return stored, True
     if predict is None:
         raise ValueError(

@@ -13,7 +13,9 @@ from skclustval._input import (
     column_names,
     is_missing,
     missing_mask,
+    name_key,
     split_columns,
+    with_order,
 )
 from skclustval._typing import Array, Table
 
@@ -38,7 +40,8 @@ def read_columns(X: Table) -> Iterator[Array]:
         elif cells.dtype.kind in "iuf" and categories is None:
             yield cells.astype(float, copy=False)
         else:
-            yield _read_objects(cells, is_category=categories is not None)
+            objects = _read_objects(cells, is_category=categories is not None)
+            yield with_order(objects, categories)
 
 
 def _read_objects(cells: Array, is_category: bool) -> Array:
@@ -69,9 +72,10 @@ def largest(counts: Array, most: int) -> Array:
 
 def encode_texts(values: Array, most: int | None = None) -> tuple[Array, list[str]]:
     """Give codes and names. Past `most`, the rarest share the last number."""
-    texts = [MISSING if is_missing(value) else str(value) for value in values.tolist()]
-    # Shorter first puts 2 before 10, and leaves words of one length in their order.
-    names = sorted(set(texts), key=lambda text: (text.isdigit() * len(text), text))
+    cells, key = values.tolist(), name_key(values)
+    texts = [MISSING if is_missing(cell) else str(cell) for cell in cells]
+    cell_of = dict(zip(texts, cells, strict=True))
+    names = sorted(cell_of, key=lambda text: key(cell_of[text]))
     codes = np.fromiter(map({n: i for i, n in enumerate(names)}.get, texts), np.intp)
     if most is None or len(names) <= most:
         return codes, names

@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.base import ClusterMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from skclustval._base import VersionedEstimator
 from skclustval._input import check_columns, column_names
@@ -30,8 +30,7 @@ class MetricClusterer(ClusterMixin, VersionedEstimator):
                 f"pairs of at most {MAX_ROWS:,}. Fit a sample and predict the rest, or "
                 "use KMeans."
             )
-        named = data.X if column_names(X) is None else X
-        validate_data(self, named, skip_check_array=True)
+        check_columns(self, data.X if column_names(X) is None else X, reset=True)
         return data
 
     def _read_new(self, X: Table) -> Data:

@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import _safe_indexing
 
-from skclustval._input import check_integer, check_weights, draw_seed
+from skclustval._input import check_integer, check_weights, draw_seed, take_rows
 from skclustval._statistics import Data
 from skclustval._statistics.distances import as_dense
 from skclustval._statistics.landmarks import Landmarks
@@ -213,8 +212,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
         elif self.metric == "gower":
             kept = data.raw_weights > 0
             self._filled = Data(_fill_in(data.X[kept], distances[kept]), data.metric)
-            table = X if hasattr(X, "__getitem__") else np.asarray(X)
-            self.cluster_centers_ = _safe_indexing(table, solution.medoids.tolist())
+            self.cluster_centers_ = take_rows(X, solution.medoids)
         else:
             self.cluster_centers_ = as_dense(data.X[solution.medoids])
         self.labels_ = _first_nearest(self._close_gaps(distances, data))

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from skclustval._input import shielded
+from skclustval._input import merge_noise, shielded
 from skclustval._parallel import checkpoint
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Array, Estimator, Matrix, Table
@@ -116,9 +116,10 @@ def fit_labels(
         # Only `fit` is known to take them, and it may rescale them in place.
         estimator.fit(shielded(X, estimator), sample_weight=sample_weight.copy())
     elif hasattr(estimator, "fit_predict"):
-        return np.asarray(estimator.fit_predict(shielded(X, estimator)))
+        return merge_noise(np.asarray(estimator.fit_predict(shielded(X, estimator))))
     else:
         estimator.fit(shielded(X, estimator))
-    return np.asarray(
+    labels = (
         estimator.labels_ if hasattr(estimator, "labels_") else estimator.predict(X)
     )
+    return merge_noise(np.asarray(labels))

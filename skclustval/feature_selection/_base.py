@@ -3,14 +3,20 @@
 from numbers import Real
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skclustval._base import VersionedEstimator
-from skclustval._input import check_columns, column_names
+from skclustval._input import (
+    as_indexable,
+    check_columns,
+    column_names,
+    has_repeated_names,
+    is_numeric_frame,
+    take_columns,
+)
 from skclustval._typing import Array, Table
 
 
@@ -35,10 +41,10 @@ class ColumnFilter(SelectorMixin, VersionedEstimator):
             DataFrame stays one, as an array would lose its categories and dates.
         """
         check_is_fitted(self)
-        X = np.asarray(X) if isinstance(X, np.matrix) else X
-        if self._is_mixed and column_names(X) is not None:
+        X = as_indexable(X)
+        if has_repeated_names(X) or (self._is_mixed and column_names(X) is not None):
             check_columns(self, X, reset=False)
-            return _safe_indexing(X, self.get_support(indices=True).tolist(), axis=1)
+            return take_columns(X, self.get_support(indices=True).tolist())
         # Without this, one text in a list would turn its numbers into texts.
         has_text = isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U"
         return super().transform(np.array(X, object) if has_text else X)
@@ -48,7 +54,7 @@ class ColumnFilter(SelectorMixin, VersionedEstimator):
         threshold: Any = self.threshold
         if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
             raise ValueError(f"threshold must be between 0 and 1, not {threshold!r}.")
-        self._is_mixed = _is_mixed_frame(X)
+        self._is_mixed = column_names(X) is not None and not is_numeric_frame(X)
         return check_columns(self, X, reset=True)
 
     def _get_support_mask(self) -> Array:
@@ -60,9 +66,3 @@ class ColumnFilter(SelectorMixin, VersionedEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _is_mixed_frame(X: Table) -> bool:
-    if column_names(X) is None:
-        return False
-    return not all(dtype.is_numeric() for dtype in nw.from_native(X).schema.dtypes())

@@ -2,7 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
+from skclustval._input import count_rows
 from skclustval._statistics import Data
+from skclustval._statistics.distances import Gower
 from skclustval._typing import Array, Table
 
 
@@ -17,8 +21,8 @@ def gower_distances(
     """Compute Gower's (1971) distances between rows of numbers and categories.
 
     A distance is a mean over the columns that both rows have. Numbers, dates and the
-    ranks of pandas' ordered categories count by their difference as a share of the
-    column's range. Texts, booleans and other categories count 1 if they differ.
+    ranks of ordered categories count by their difference as a share of the column's
+    range. Texts, booleans and other categories count 1 if they differ.
 
     Clusterers, indices and searches take ``metric="gower"``, with these options in
     ``metric_params``, and need no such matrix.
@@ -28,7 +32,7 @@ def gower_distances(
     X : DataFrame or array-like of shape (n_samples_X, n_features)
         The rows to measure. NaN, None, NA and NaT are missing cells.
     Y : DataFrame or array-like of shape (n_samples_Y, n_features), default=None
-        The rows to measure them against, which also give the ranges. By default X.
+        The rows to measure them against, by default X. Ranges span both tables.
     categorical : list, default=None
         Names or positions of further columns of categories, such as integer codes.
     weights : dict or array-like of shape (n_features,), default=None
@@ -40,7 +44,7 @@ def gower_distances(
     Returns
     -------
     ndarray of shape (n_samples_X, n_samples_Y)
-        The distances, which are at most 1 unless X lies beyond the ranges of Y.
+        The distances, from 0 to 1.
 
     Examples
     --------
@@ -54,5 +58,7 @@ def gower_distances(
     options = {"categorical": categorical, "weights": weights, "no_overlap": no_overlap}
     if Y is None:
         return Data.read(X, "gower", options).distances_to()
-    known = Data.read(Y, "gower", options)
-    return known.read_new(X).distances_to(known)
+    metric = Gower("gower", options)
+    both = Data(metric.read_together(X, Y), metric)
+    left, right = np.split(both.X, [count_rows(X)])
+    return Data(left, both.metric).distances_to(Data(right, both.metric))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skclustval._input import NOISE, check_per_row, encode_labels, missing_mask
+from skclustval._input import NOISE, check_per_row, encode_names, missing_mask
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Array, Table
 from skclustval.model_selection._candidates import Series
@@ -23,13 +23,8 @@ def count_prepared_rows(prepared: Sequence[Series]) -> int:
 def encode_groups(values: Array) -> tuple[Array, Array]:
     """Give codes from 0, or -1 if missing, and names. A value of -1 is a name too."""
     codes, is_known = np.full(len(values), NOISE), ~missing_mask(values)
-    known = values[is_known]
-    if not len(known):
-        return codes, known
-    _, first, codes[is_known] = np.unique(
-        encode_labels(known)[0], return_index=True, return_inverse=True
-    )
-    return codes, known[first]
+    codes[is_known], names = encode_names(values[is_known])
+    return codes, names
 
 
 def read_groups(groups: Table, X: Table, prepared: Sequence[Series]) -> Array | None:

@@ -11,6 +11,7 @@ from scipy import linalg
 from skclustval._input import check_features, check_option
 from skclustval._parallel import row_chunks, run_tasks, serial_blas
 from skclustval._statistics import Data
+from skclustval._statistics.distances import make_metric
 from skclustval._typing import Array
 from skclustval.cluster._path import Path
 
@@ -168,7 +169,8 @@ def _simulate_one(
     k_values: Sequence[int],
     seed: int,
 ) -> Array:
-    X = null.draw(np.random.default_rng([seed, number + 1]))
+    metric = make_metric(getattr(path.estimator, "metric", "euclidean"))
+    X = metric.confine(null.draw(np.random.default_rng([seed, number + 1])))
     try:
         return statistic(X, path, k_values)
     except Exception as error:

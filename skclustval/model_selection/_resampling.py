@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from sklearn.utils import _safe_indexing
 
+from skclustval._input import take_rows
 from skclustval._parallel import checkpoint
 from skclustval._statistics import Data
 from skclustval._typing import Array, Table
@@ -70,7 +70,7 @@ def cluster_halves(
 def _take(Z: Table, data: Data, rows: Array, train: Array) -> Table:
     if data.metric.name == "precomputed":
         return data.X[np.ix_(rows, train)]
-    return data.X[rows] if data.has_features else _safe_indexing(Z, rows)
+    return data.X[rows] if data.has_features else take_rows(Z, rows)
 
 
 def _cross(a: Array, b: Array, n_a: int = 0) -> Array:

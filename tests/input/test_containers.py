@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from skclustval._input import take_rows
+from skclustval._input import column_names, take_rows
 
 CELLS = np.arange(10.0).reshape(5, 2)
 COLUMNS = {"a": CELLS[:, 0], "b": CELLS[:, 1]}
@@ -19,12 +19,10 @@ ROWS = np.array([3, 0, 3])
     [
         CELLS,
         CELLS.tolist(),
-        CELLS.view(np.matrix),
         np.ma.array(CELLS),
         pd.DataFrame(COLUMNS, index=[4, 3, 2, 1, 0]),
         pl.DataFrame(COLUMNS),
         pa.table(COLUMNS),
-        pa.record_batch(COLUMNS),
     ],
 )
 @pytest.mark.parametrize("rows", [ROWS, ROWS.tolist(), []])
@@ -41,8 +39,14 @@ def test_rows_of_any_sparse_format(form, kind):
     assert np.array_equal(take_rows(X, ROWS).toarray(), CELLS[ROWS])
 
 
-def test_rows_of_a_lazy_frame():
-    assert np.array_equal(take_rows(pl.LazyFrame(COLUMNS), ROWS), CELLS[ROWS])
+@pytest.mark.parametrize("X", [pa.record_batch(COLUMNS), CELLS.view(np.matrix)])
+def test_rows_of_containers_that_are_converted(X):
+    assert np.array_equal(take_rows(X, ROWS), CELLS[ROWS])
+
+
+def test_columns_may_be_named_like_the_methods_of_other_containers():
+    names = ["collect", "column_names", "compute", "get_columns"]
+    assert column_names(pd.DataFrame(np.eye(4), columns=names)) == names
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,32 @@ def test_new_rows_use_the_learned_ranges_and_categories():
     new = pd.DataFrame(
         {"age": [200, None], "visits": 3, "channel": ["post", "shop"], "member": None}
     )
-    assert_allclose(gower_distances(new, known), naive_gower(new, known))
+    fitted = KMedoids(3, metric="gower").fit(known)
+    expected = naive_gower(new, known)[:, fitted.medoid_indices_]
+    assert_allclose(fitted.transform(new), expected)
+
+
+def test_the_ranges_of_two_tables_span_both():
+    assert_allclose(gower_distances([[0], [6], [20]], [[7]]), [[0.35], [0.05], [0.65]])
+
+
+@pytest.mark.parametrize("cut", [1, 2, 15, 29])
+@pytest.mark.parametrize("hold", [pd.DataFrame, lambda t: t.to_numpy().tolist()])
+def test_two_tables_give_a_block_of_their_union(cut, hold):
+    table = customers(30)[0]
+    table.loc[0, ["age", "channel"]] = None
+    expected = naive_gower(table, table)[:cut, cut:]
+    top, bottom = hold(table[:cut]), hold(table[cut:])
+    assert_allclose(gower_distances(top, bottom), expected)
+    assert_allclose(gower_distances(bottom, top), expected.T)
+
+
+def test_either_table_may_know_a_column_s_kind():
+    sizes = pd.Categorical(list("SL"), list("SML"), ordered=True)
+    known = pd.DataFrame({"size": sizes, "town": ["Ely", "Rye"]})
+    typed = pd.DataFrame({"size": ["M"], "town": [np.nan]})
+    assert_allclose(gower_distances(typed, known), [[0.5, 0.5]])
+    assert_allclose(gower_distances(known, typed), [[0.5], [0.5]])
 
 
 def test_weights_and_coded_categories():
@@ -132,6 +157,7 @@ def test_dates_count_by_the_time_between_them():
         (pd.DataFrame({"age": [1, 2]}), {"categorical": ["Age"]}, "lists 'Age'"),
         ([[1], [2]], {"weights": [-1]}, "weights must"),
         (pd.DataFrame({"a": [1]}), {"Y": pd.DataFrame({"b": [1]})}, "the columns"),
+        ([[1]], {"Y": [[1, 2]]}, "X has 1 columns, and Y has 2"),
     ],
 )
 def test_faults_are_named(X, options, message):

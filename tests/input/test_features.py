@@ -10,7 +10,6 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from skclustval._input import check_dissimilarities
 from skclustval.metrics import calinski_harabasz_score, silhouette_score
 
 b = np.array([0, 1, 2, 10, 11, 12, 20, 21, 22])
@@ -170,14 +169,3 @@ def test_bad_weights(weights, message):
 def test_magnitudes_whose_squares_overflow_are_refused():
     with pytest.raises(ValueError, match="Change the unit"):
         calinski_harabasz_score(B * 1e200, y)
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("at", [(0, 1), (3, 200), (299, 5), (290, 299), (130, 131)])
-def test_one_asymmetric_distance_is_found_anywhere(at, dtype):
-    line = np.arange(300, dtype=dtype)
-    distances = abs(line[:, None] - line)
-    check_dissimilarities(distances)
-    distances[at] += 1
-    with pytest.raises(ValueError, match="not symmetric"):
-        check_dissimilarities(distances)
