@@ -1,6 +1,7 @@
 """The one door for input: tables, distances, labels, weights and parameters."""
 
 from skclustval._input.columns import (
+    count_columns,
     is_missing,
     is_numeric_frame,
     missing_cells,
@@ -40,6 +41,7 @@ from skclustval._input.labels import (
     NOISE,
     encode_labels,
     encode_names,
+    is_unreadable,
     merge_noise,
     name_key,
     with_order,
@@ -50,7 +52,7 @@ from skclustval._input.parameters import (
     check_option,
     draw_seed,
 )
-from skclustval._input.rows import check_per_row, check_weights
+from skclustval._input.rows import check_per_row, check_weights, cover_unreadable
 from skclustval._input.tables import (
     Column,
     describe_columns,
@@ -79,7 +81,9 @@ __all__ = [
     "check_radians",
     "check_weights",
     "column_names",
+    "count_columns",
     "count_rows",
+    "cover_unreadable",
     "describe_columns",
     "draw_seed",
     "encode_labels",
@@ -90,6 +94,7 @@ __all__ = [
     "is_missing",
     "is_numeric_frame",
     "is_table",
+    "is_unreadable",
     "mend_large_integers",
     "merge_noise",
     "missing_cells",

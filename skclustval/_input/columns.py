@@ -8,7 +8,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skclustval._input.containers import as_indexable, column_names, row_lengths
+from skclustval._input.containers import (
+    as_indexable,
+    column_names,
+    is_table,
+    row_lengths,
+)
 from skclustval._typing import Array, Table
 
 _NO_NUMBERS = (
@@ -34,17 +39,31 @@ def split_columns(X: Table) -> list[Cells]:
     if sparse.issparse(X):
         raise TypeError("Sparse input cannot hold a mixed table. Pass X.toarray().")
     if column_names(X) is not None and all(X.shape):
-        return [read_column(column) for column in _frame_columns(X)]
+        return [read_column(_in_utc(column)) for column in _frame_columns(X)]
     cells = as_cells(X, object if isinstance(X, list | tuple) else None)
     cells = check_array(cells, dtype=None, ensure_all_finite=False)
     return [Cells(column) for column in cells.T]
 
 
+def count_columns(X: Table) -> int:
+    """Count the columns, or say why X is no table."""
+    return int(np.shape(X)[1]) if is_table(X) else len(split_columns(X))
+
+
 def _frame_columns(X: Table) -> list[Table]:
-    """List the columns by position: narwhals takes no frame whose names repeat."""
+    """List the columns by position: their names may repeat."""
     if hasattr(X, "iloc"):
         return [column for _, column in X.items()]
     return X.get_columns() if hasattr(X, "get_columns") else X.columns
+
+
+def _in_utc(column: Table) -> Table:
+    """Give pandas' times as datetime64: with a time zone, numpy makes them objects."""
+    if not (hasattr(column, "iloc") and column.dtype.kind == "M"):
+        return column
+    import narwhals
+
+    return narwhals.from_native(column, series_only=True).to_numpy()
 
 
 def is_numeric_frame(X: Table) -> bool:
@@ -71,25 +90,24 @@ def read_column(column: Table) -> Cells:
         column = pyarrow.array(column)
     if hasattr(getattr(column, "type", None), "index_type"):
         return _read_dictionary(column)
-
-    import narwhals
-
-    series = narwhals.from_native(column, series_only=True, pass_through=True)
-    is_series = isinstance(series, narwhals.Series)
-    values = series.to_numpy() if is_series else np.asarray(column)
-    if getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum":
+    values, kind = np.asarray(column), type(dtype).__name__
+    if kind == "Enum" or getattr(dtype, "ordered", False):
         return Cells(values, np.asarray(dtype.categories).tolist())
-    is_nominal = is_series and series.dtype in (narwhals.Categorical, narwhals.String)
-    return Cells(values, [] if is_nominal else None)
+    return Cells(values, [] if kind.startswith("Categorical") else None)
 
 
 def _read_dictionary(column: Table) -> Cells:
     """Decode Arrow's categories, as its own conversion gives each null a value."""
-    kind = column.type
-    chunks = getattr(column, "chunks", [column]) if kind.ordered else []
-    listed = [np.asarray(chunk.dictionary.drop_null()).tolist() for chunk in chunks]
-    categories = dict.fromkeys(category for one in listed for category in one)
-    return Cells(np.asarray(column.cast(kind.value_type)), list(categories))
+    parts, order = [], []
+    # Each chunk has a dictionary of its own.
+    for chunk in getattr(column, "chunks", [column]) or [column.combine_chunks()]:
+        categories, codes = np.asarray(chunk.dictionary), chunk.indices
+        values = np.ma.masked_all(len(chunk), categories.dtype)
+        values[np.asarray(codes.is_valid())] = categories[np.asarray(codes.drop_null())]
+        parts.append(values)
+        if column.type.ordered:
+            order += categories[~missing_mask(categories)].tolist()
+    return Cells(_as_array(np.ma.concatenate(parts)), list(dict.fromkeys(order)))
 
 
 def _as_array(values: Table, dtype: type | None = None) -> Array:
@@ -126,6 +144,11 @@ def as_cells(X: Table, dtype: type | None = None) -> Array:
                 "X.reshape(-1, 1) if it is one feature. If it is a condensed vector "
                 "from pdist, pass scipy's squareform(X) with metric='precomputed'."
             )
+    if not cells.ndim and cells.dtype.kind == "O":
+        raise TypeError(
+            "X must be an array, a list of rows or a DataFrame, not "
+            f"{type(cells.item()).__name__}."
+        )
     if cells.ndim > 2:
         raise ValueError(
             f"X has {cells.ndim} dimensions, and a table has 2. Flatten each row with "

@@ -69,7 +69,7 @@ def row_lengths(rows: Table) -> list[int]:
 
 def count_rows(X: Table) -> int:
     """Count the rows of any table, or the texts of a list."""
-    X = as_indexable(X)
+    _refuse_lazy(X)
     return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 

@@ -55,7 +55,8 @@ def encode_names(values: Array) -> tuple[Array, Array]:
         codes = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
         names = np.fromiter(code_of, object, len(code_of))
     else:
-        names, codes = np.unique(values.view(values.dtype.str), return_inverse=True)
+        plain = values.view(values.dtype.str) if values.dtype.metadata else values
+        names, codes = np.unique(plain, return_inverse=True)
     if values.dtype.kind in "iuf" and not values.dtype.metadata:
         return codes, names
     keys = list(map(name_key(values), names.tolist()))
@@ -103,8 +104,14 @@ def _is_noise(names: Array) -> Array:
     return np.array([number in noise for number in numbers], dtype=bool)
 
 
+def is_unreadable(labels: Array) -> Array:
+    """Tell which rows HDBSCAN has marked as having missing or infinite cells."""
+    if labels.dtype.kind != "i" or labels.min(initial=0) >= NOISE:
+        return np.zeros(len(labels), bool)
+    return (encode_labels(labels)[0] == NOISE) & (labels != NOISE)
+
+
 def merge_noise(labels: Array) -> Array:
     """Give a clusterer's labels with every kind of noise as -1."""
-    if labels.dtype.kind != "i" or labels.min() >= NOISE:
-        return labels
-    return np.where(encode_labels(labels)[0] == NOISE, NOISE, labels)
+    is_marked = is_unreadable(labels)
+    return np.where(is_marked, NOISE, labels) if is_marked.any() else labels

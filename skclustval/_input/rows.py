@@ -9,9 +9,9 @@ from skclustval._input.columns import (
     missing_as_nan,
     read_column,
 )
-from skclustval._input.containers import is_table
-from skclustval._input.labels import with_order
-from skclustval._typing import Array, Table
+from skclustval._input.containers import count_rows, is_table, take_rows
+from skclustval._input.labels import is_unreadable, with_order
+from skclustval._typing import Array, MetricLike, Table
 
 
 def check_per_row(values: Table, X: Table, n_rows: int, name: str) -> Array:
@@ -39,6 +39,23 @@ def check_per_row(values: Table, X: Table, n_rows: int, name: str) -> Array:
                 "match them by position."
             )
     return with_order(array, categories)
+
+
+def cover_unreadable(
+    X: Table, labels: Table, metric: MetricLike, noise: str = "exclude"
+) -> Table:
+    """Let X pass its checks where HDBSCAN's labels leave its faulty rows out.
+
+    A readable row takes the place of each, so that all others keep their positions.
+    """
+    if noise != "exclude" or metric == "precomputed":
+        return X
+    is_marked = is_unreadable(read_column(labels).values.ravel())
+    if not is_marked.any() or len(is_marked) != count_rows(X):
+        return X
+    return take_rows(
+        X, np.where(is_marked, is_marked.argmin(), np.arange(len(is_marked)))
+    )
 
 
 def check_weights(sample_weight: Table, X: Table, n_rows: int) -> Array:

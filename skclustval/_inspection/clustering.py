@@ -10,7 +10,9 @@ from skclustval._input import (
     NOISE,
     check_per_row,
     column_names,
+    count_columns,
     count_rows,
+    cover_unreadable,
     encode_labels,
     is_table,
     take_rows,
@@ -51,7 +53,8 @@ class Clustering:
     ) -> None:
         self.X, self.Z = X, X if Z is None else Z
         self.transformers, self.n_rows = transformers, count_rows(self.Z)
-        self.codes, self.names = encode_labels(self.per_row(labels, "labels"))
+        self.labels = self.per_row(labels, "labels")
+        self.codes, self.names = encode_labels(self.labels)
         self.k = len(self.names)
         self.sizes = np.bincount(self.codes[self.codes != NOISE], minlength=self.k)
         self._metric, self._metric_params = metric, metric_params
@@ -79,9 +82,10 @@ class Clustering:
     def data(self) -> Data:
         """The space that was clustered."""
         metric = self._metric
+        Z = cover_unreadable(self.Z, self.labels, metric)
         if metric == "auto":
-            metric = "gower" if is_mixed(self.Z) else "euclidean"
-        return Data.read(self.Z, metric, self._metric_params)
+            metric = "gower" if is_mixed(Z) else "euclidean"
+        return Data.read(Z, metric, self._metric_params)
 
     @lazy
     def space_names(self) -> list[str]:
@@ -95,7 +99,7 @@ class Clustering:
                 break
         names = column_names(self.Z) or names
         if names is None:
-            names = [f"x{column}" for column in range(np.shape(self.Z)[1])]
+            names = [f"x{column}" for column in range(count_columns(self.Z))]
         return list(map(str, names))
 
     @property

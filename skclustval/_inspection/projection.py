@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg
 from sklearn.decomposition import PCA
 
+from skclustval._input import is_unreadable
 from skclustval._inspection.clustering import Clustering, sample_rows
 from skclustval._statistics import Data
 from skclustval._typing import Array
@@ -32,6 +33,7 @@ def project(clustering: Clustering) -> Projection:
     rows = sample_rows(
         clustering.codes, MAX_POINTS if data.has_features else MAX_SCALED_POINTS
     )
+    rows = rows[~is_unreadable(clustering.labels)[rows]]
     data = data.take(rows)
     if not data.has_features:
         points, explained = _principal_coordinates(data)

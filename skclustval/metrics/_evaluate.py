@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from skclustval._input import check_per_row
-from skclustval._statistics import Data, Partition
+from skclustval._statistics import Partition
 from skclustval._typing import MetricLike, Table
 from skclustval.exceptions import UndefinedIndexError
+from skclustval.metrics._functions import read_data
 from skclustval.metrics._registry import REGISTRY, RowLimit, compute_shared, get_indices
 
 #: Indices whose time is quadratic run beyond this only if they are asked for.
@@ -27,7 +28,7 @@ def read_partition(
     noise: str = "exclude",
 ) -> Partition:
     """Check what users pass to an index function."""
-    data = Data.read(X, metric, metric_params, sample_weight, may_shift=True)
+    data = read_data(X, labels, metric, metric_params, sample_weight, noise)
     return Partition.from_labels(
         data, check_per_row(labels, X, data.n_rows, "labels"), noise
     )

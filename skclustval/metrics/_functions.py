@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from skclustval._input import check_per_row
+from skclustval._input import check_per_row, count_rows, cover_unreadable
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Table
 from skclustval.metrics._registry import REGISTRY, Function, Index, get_index
@@ -81,6 +81,22 @@ def documented(*, example: str) -> Callable[[Function], Function]:
     return complete
 
 
+def read_data(
+    X: Table,
+    labels: Table,
+    metric: Any,
+    metric_params: dict[str, Any] | None,
+    sample_weight: Table,
+    noise: str,
+) -> Data:
+    """Check the rows and the weights that users pass to an index function."""
+    readable = cover_unreadable(X, labels, metric, noise)
+    if readable is not X and np.ndim(sample_weight):
+        # Only X itself has the index that a Series of weights must agree with.
+        sample_weight = check_per_row(sample_weight, X, count_rows(X), "sample_weight")
+    return Data.read(readable, metric, metric_params, sample_weight, may_shift=True)
+
+
 def compute_score(
     name: str,
     X: Table,
@@ -94,7 +110,7 @@ def compute_score(
 ) -> float:
     """Compute an index from the arguments of its public function."""
     index = REGISTRY[name]
-    data = Data.read(X, metric, metric_params, sample_weight, may_shift=True)
+    data = read_data(X, labels, metric, metric_params, sample_weight, noise)
 
     def read(values: Table, argument: str) -> Partition:
         checked = check_per_row(values, X, data.n_rows, argument)

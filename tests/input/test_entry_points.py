@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from skclustval import (
     AutoCluster,
@@ -25,7 +27,7 @@ from skclustval.metrics import (
     hopkins_statistic,
     silhouette_score,
 )
-from skclustval.plot import ClusterMapDisplay, SilhouetteDisplay
+from skclustval.plot import ClusterMapDisplay, ProfileDisplay, SilhouetteDisplay
 
 y = np.arange(30) % 3
 X = np.random.default_rng(0).random((30, 2)) / 10 + np.eye(3)[y, :2]
@@ -151,6 +153,17 @@ def test_faults_are_named_with_their_mend(entry, fault):
     held, metric, message = FAULTS[fault]
     with pytest.raises(ValueError, match=message):
         WITH_METRIC[entry](held, metric)
+
+
+def test_profiles_name_unequal_series():
+    with pytest.raises(ValueError, match="unequal lengths"):
+        ProfileDisplay.from_labels(SERIES, y)
+
+
+def test_a_pipeline_may_make_a_table_of_unequal_series():
+    lengths = FunctionTransformer(lambda rows: np.c_[list(map(len, rows))])
+    search = ClusterIndexSearch(make_pipeline(lengths, KMeans()), **SEARCH)
+    assert search.fit(SERIES).predict(SERIES[1:2]) == search.labels_[1]
 
 
 @pytest.mark.parametrize("entry", WITH_METRIC)

@@ -16,7 +16,12 @@ from skclustval import ClusteringComparison, ClusterReport
 from skclustval._input import check_per_row, encode_labels, encode_names
 from skclustval.cluster._path import fit_labels
 from skclustval.feature_selection import MissingValueFilter
-from skclustval.metrics import calinski_harabasz_score, gower_distances
+from skclustval.metrics import (
+    calinski_harabasz_score,
+    evaluate,
+    gower_distances,
+    silhouette_samples,
+)
 from skclustval.plot import ClusterMapDisplay, SilhouetteDisplay
 
 B = np.array([0, 1, 2, 10, 11, 12, 20, 21, 22.0])[:, None]
@@ -48,14 +53,38 @@ def test_which_negative_labels_are_noise(labels, clusters, dtype):
     ]
 
 
-def test_hdbscan_s_unreadable_rows_are_noise():
-    holed, clusterer = np.r_[B, [[np.nan], [np.inf]]], HDBSCAN(3, copy=True)
-    labels, filled = clusterer.fit_predict(holed), np.r_[B, [[-40], [62]]]
-    assert labels[-2:].tolist() == [-3, -2]
-    assert calinski_harabasz_score(filled, labels) == pytest.approx(300)
-    facts = ClusterReport(clusterer, filled).to_dict()
-    assert (facts["n_clusters"], facts["n_noise"]) == (3, 2)
-    assert fit_labels(clusterer, holed)[-2:].tolist() == [-1, -1]
+HOLED = np.r_[[[np.nan]], B, [[np.inf]]]
+
+
+@pytest.mark.parametrize("X", [HOLED, pd.DataFrame(HOLED), np.r_[[[-40]], B, [[62]]]])
+def test_hdbscan_s_unreadable_rows_are_noise(X):
+    clusterer = HDBSCAN(3, copy=True).fit(HOLED)
+    labels = clusterer.labels_
+    assert labels[[0, -1]].tolist() == [-3, -2]
+    assert calinski_harabasz_score(X, labels) == pytest.approx(300)
+    assert evaluate(X, labels, sample_weight=np.ones(11))["dunn"] == pytest.approx(4)
+    assert np.isnan(silhouette_samples(X, labels)).nonzero()[0].tolist() == [0, 10]
+    assert len(ClusterMapDisplay.from_labels(X, labels).points) == 9
+    for clustering in clusterer, labels:
+        facts = ClusterReport(clustering, X).to_dict()
+        assert (facts["n_clusters"], facts["n_noise"]) == (3, 2)
+        assert facts["silhouette"] == pytest.approx(0.862289562290)
+    assert fit_labels(clusterer, HOLED)[[0, -1]].tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize(("label", "noise"), [(-3, "nearest"), (-1, "exclude")])
+def test_other_missing_cells_are_still_refused(label, noise):
+    labels = np.r_[label, np.repeat([0, 1, 2], 3), -2]
+    with pytest.raises(ValueError, match="first in row 0"):
+        calinski_harabasz_score(HOLED, labels, noise=noise)
+
+
+def test_weights_in_another_order_are_refused_beside_unreadable_rows():
+    labels, weights = np.r_[-3, np.repeat([0, 1, 2], 3), -2], pd.Series(range(11))
+    with pytest.raises(ValueError, match="another order"):
+        calinski_harabasz_score(
+            pd.DataFrame(HOLED), labels, sample_weight=weights[::-1]
+        )
 
 
 def compare(X, y):
@@ -103,6 +132,22 @@ def test_a_null_among_categories_stays_missing(holder):
     table = frame(holder, holed, x=[0, 0, 0, 1])
     assert_allclose(gower_distances(table)[1], [0, 0, 0, 1])
     assert_allclose(MissingValueFilter().fit(table).missing_shares_, [0.25, 0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "null_encoding"),
+    [(pa.string(), "mask"), (pa.string(), "encode"), (pa.string_view(), "mask")],
+)
+def test_every_way_in_which_arrow_stores_a_null(kind, null_encoding):
+    def column(*chunks):
+        arrays = [pa.array(chunk, kind) for chunk in chunks]
+        return pa.chunked_array([a.dictionary_encode(null_encoding) for a in arrays])
+
+    table = pa.table(
+        {"c": column(["a", None], ["b"]), "empty": column([None] * 3), "x": [0, 0, 0]}
+    )
+    assert_allclose(MissingValueFilter().fit(table).missing_shares_, [1 / 3, 1, 0])
+    assert_allclose(gower_distances(table)[0], [0, 0, 0.5])
 
 
 def test_a_null_among_categories_of_numbers_is_located():
