@@ -1,8 +1,7 @@
 """Rows as k-means reads them: four operations, on dense and on sparse points.
 
 Centres are float64, in the points' shifted and scaled units. Arrays with one value per
-row are padded to a multiple of `PADDING`. Cached kernels in other files do not notice
-edits to this file: delete ``__pycache__``.
+row are padded to a multiple of `PADDING`.
 """
 
 from collections.abc import Callable

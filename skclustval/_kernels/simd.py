@@ -5,7 +5,7 @@ at once would go through memory at every feature. With these few operations a ke
 says so itself. They are portable: LLVM maps a vector onto the registers it has.
 
 Scalar operands are broadcast. Offsets count elements of a C-ordered array and are not
-checked. Cached kernels do not notice edits to this file: delete ``__pycache__``.
+checked.
 """
 
 import math
@@ -13,14 +13,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from skclustval._kernels.compile import intrinsic
+from skclustval._kernels.compile import TARGET_FEATURES, intrinsic
 
 # Two registers, so that four accumulators hide the latency of a multiply-add.
-VECTOR_BYTES = 128 if binding.get_host_cpu_features().get("avx512f") else 64
+VECTOR_BYTES = 128 if "+avx512f" in TARGET_FEATURES else 64
 
 
 def lanes(dtype: Any) -> int:
