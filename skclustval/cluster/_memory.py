@@ -1,5 +1,7 @@
 """Room for matrices of distances."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +13,41 @@ from skclustval._typing import Array
 
 #: Less than this is not worth asking the system about.
 SMALL_BYTES = 1 << 26
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+#: The control groups of this process, and where Linux shows their files.
+MEMBERSHIPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+#: By the controller's name, which is empty in version 2: the files of the limit and of
+#: the use, and the prefix of the statistics that count the groups below too.
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", ""),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+}
 
 
 def free_bytes() -> int:
-    """Give the memory that is free, or a container's limit if that is less."""
+    """Give the memory that is free, or what a container's limits leave if less."""
     import psutil
 
-    free = psutil.virtual_memory().available
-    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
-    return min(free, int(limit)) if limit.isdigit() else free
+    return max(min([psutil.virtual_memory().available, *_room_in_cgroups()]), 0)
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """Give the bytes left under each limit on this process's groups or above them."""
+    for line in MEMBERSHIPS.read_text().splitlines() if MEMBERSHIPS.exists() else ():
+        _, controller, path = line.split(":", 2)
+        group = Path(path.lstrip("/"))
+        for level in (group, *group.parents) if controller in _CGROUP_FILES else ():
+            # A container sees only some levels, and "max" stands for no limit.
+            with suppress(OSError, ValueError):
+                folder = CGROUP_ROOT / controller / level
+                yield _room(folder, *_CGROUP_FILES[controller])
+
+
+def _room(folder: Path, limit_file: str, use_file: str, prefix: str) -> int:
+    limit, used = (int((folder / name).read_text()) for name in (limit_file, use_file))
+    counts = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+    # Cached files count as used, but give way.
+    cached = (counts.get(f"{prefix}{age}_file", 0) for age in ("active", "inactive"))
+    return limit - used + sum(map(int, cached))
 
 
 def matrix_fits(n_rows: int, share: float = 1.0) -> bool:

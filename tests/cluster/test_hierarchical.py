@@ -212,11 +212,10 @@ def test_bad_parameters_are_named(params, message):
         HierarchicalClustering(**params).fit(B)
 
 
-def test_a_matrix_that_cannot_fit_is_refused(monkeypatch, tmp_path):
-    monkeypatch.setattr(_memory, "CONTAINER_LIMIT", tmp_path / "limit")
+def test_a_matrix_that_cannot_fit_is_refused(monkeypatch):
     with pytest.raises(MemoryError, match=r"5,120\.0 GB"):
         tree_of(np.zeros((800_000, 1)), "average")
-    _memory.CONTAINER_LIMIT.write_text("100000000\n")
+    monkeypatch.setattr(_memory, "_room_in_cgroups", lambda: [100_000_000])
     with pytest.raises(MemoryError, match=r"only 0\.1 GB"):
         tree_of(np.zeros((4000, 1)), "diana")
 
