@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 import warnings
 from collections.abc import Iterator
 from itertools import islice
@@ -67,6 +68,8 @@ CAPTIONS = {
 MAX_CURVES = 8
 #: Text stays text, and the same report is the same bytes.
 SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "skclustval"}
+#: matplotlib's settings are global, so two threads would restore each other's.
+_DRAWING = threading.Lock()
 
 
 class Picture(NamedTuple):
@@ -81,7 +84,7 @@ class Picture(NamedTuple):
 def draw_all(findings: Findings) -> list[Picture]:
     """Draw in matplotlib's default style, and leave pyplot's figures alone."""
     style = require("matplotlib.style").context(["default", SVG_STYLE])
-    with style, warnings.catch_warnings():
+    with _DRAWING, style, warnings.catch_warnings():
         # The browser draws the text, and has fonts that matplotlib lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         return [_draw(display) for display in _displays(findings)]

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 
 import matplotlib.pyplot as plt
@@ -289,3 +290,12 @@ def test_dates_and_durations_keep_their_units():
 def test_rows_of_unknown_group_do_not_count_against_the_clusters():
     partly = np.where(np.arange(len(y)) % 3, y, np.nan)
     assert ClusterReport(y, X, y=partly).to_dict()["adjusted_rand"] == 1
+
+
+def test_pages_drawn_on_several_threads_leave_the_settings_alone():
+    report = ClusterReport(y, X)
+    with plt.rc_context({"font.size": 23}), ThreadPoolExecutor(4) as pool:
+        before = dict(plt.rcParams)
+        pages = set(pool.map(lambda _: report.to_html(), range(4)))
+        assert dict(plt.rcParams) == before
+    assert len(pages) == 1
