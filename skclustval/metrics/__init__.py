@@ -2,6 +2,7 @@
 
 # Names imported as themselves serve the other packages of skclustval, not its users.
 from skclustval._statistics import Partition
+from skclustval.metrics._carrying import CarriesIndices as CarriesIndices
 from skclustval.metrics._centroid import (
     calinski_harabasz_score,
     davies_bouldin_score,

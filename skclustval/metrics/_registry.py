@@ -308,7 +308,7 @@ def register_index(
         fields: dict[str, Any] = entry | {"cost": Cost(entry.get("cost", ""))}
         index = Index(name or function.__name__, function, **fields)
         check_option(index.direction, "direction", ["max", "min", None])
-        if _is_built_in(index.name):
+        if is_built_in(index.name):
             raise ValueError(f"{index.name!r} is built in. Choose another name.")
         REGISTRY[index.name] = index
         return function
@@ -316,7 +316,8 @@ def register_index(
     return register
 
 
-def _is_built_in(name: str) -> bool:
+def is_built_in(name: str) -> bool:
+    """Tell whether a name belongs to skclustval, as opposed to a user."""
     module = REGISTRY[name].function.__module__ if name in REGISTRY else ""
     return name in _NO_INDICES or str(module).startswith("skclustval.")
 
@@ -375,22 +376,24 @@ def _from_callable(function: Callable[..., float], options: dict[str, Any]) -> I
     )
 
 
-def get_index(index: IndexLike, **options: Any) -> Index:
+def get_index(
+    index: IndexLike, registry: Mapping[str, Index] = REGISTRY, /, **options: Any
+) -> Index:
     """Give the entry for whatever users pass as an index."""
     if is_pair(index):
-        return get_index(index[0], **{**index[1], **options})  # type: ignore[index, dict-item]
+        return get_index(index[0], registry, **{**index[1], **options})  # type: ignore[index, dict-item]
     if isinstance(index, Index):
         return replace(index, options={**index.options, **options})
     if callable(index):
         return _from_callable(index, options)
-    if not isinstance(index, str) or index not in REGISTRY:
-        close = get_close_matches(str(index), REGISTRY, n=1)
+    if not isinstance(index, str) or index not in registry:
+        close = get_close_matches(str(index), registry, n=1)
         hint = f"Did you mean {close[0]!r}? " if close else ""
         hint = _NO_INDICES.get(str(index), hint)
         raise ValueError(
             f"Unknown index {index!r}. {hint}list_indices() names them all."
         )
-    entry = REGISTRY[index]
+    entry = registry[index]
     if not options:
         return entry
     known = list(inspect.signature(entry.function).parameters)[1:]
@@ -410,14 +413,14 @@ def is_pair(index: Any) -> bool:
     )
 
 
-def get_indices(indices: Any) -> list[Index]:
+def get_indices(indices: Any, registry: Mapping[str, Index] = REGISTRY) -> list[Index]:
     """Give the entries for one index or several."""
     if (
         isinstance(indices, str)
         or not isinstance(indices, Collection)
         or is_pair(indices)
     ):
-        return [get_index(indices)]
+        return [get_index(indices, registry)]
     if not len(indices):
         raise ValueError("The list of indices is empty. list_indices() names them all.")
-    return [get_index(index) for index in indices]
+    return [get_index(index, registry) for index in indices]

@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skclustval._input import check_integer, check_option, draw_seed
 from skclustval._typing import Estimator, MetricLike, RandomStateLike, Table
-from skclustval.metrics._registry import Index
+from skclustval.metrics import CarriesIndices, Index
 from skclustval.model_selection._base import ClusterSelector
 from skclustval.model_selection._calibration import Calibrator
 from skclustval.model_selection._candidates import (
@@ -33,7 +33,7 @@ from skclustval.model_selection._summary import Summary
 from skclustval.model_selection._vote import Tally, count_votes, get_voters
 
 
-class ClusterIndexSearch(ClusterSelector):
+class ClusterIndexSearch(ClusterSelector, CarriesIndices):
     """Choose the number of clusters, and other parameters, by validity indices.
 
     Every candidate is fitted on all rows and scored in the space that it clustered.
@@ -192,7 +192,10 @@ class ClusterIndexSearch(ClusterSelector):
         self
             The fitted search.
         """
-        indices, seed = get_voters(self.index), draw_seed(self.random_state)
+        indices, seed = (
+            get_voters(self.index, self._registry()),
+            draw_seed(self.random_state),
+        )
         plan = self._plan(indices)
         how = Calibrator(self.n_references, seed, self.n_jobs)
         if self._is_tested():
@@ -256,7 +259,7 @@ class ClusterIndexSearch(ClusterSelector):
         check_is_fitted(self)
         usable = (
             i
-            for i in get_voters(self.index)
+            for i in get_voters(self.index, self._registry())
             if i.is_scorable and i.label in self.picks_
         )
         scorer = make_cluster_scorer(next(usable, "silhouette"), metric=self.metric)

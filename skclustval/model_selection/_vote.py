@@ -32,13 +32,13 @@ class Tally:
     order: Array
 
 
-def get_voters(index: Any) -> list[Index]:
+def get_voters(index: Any, registry: Mapping[str, Index] = REGISTRY) -> list[Index]:
     """Give the entries for the `index` parameter of a search."""
     if not (isinstance(index, str) and index == "vote"):
-        return get_indices(index)
+        return get_indices(index, registry)
     voters = [
         entry if entry.row_terms else entry.up_to(VOTE_LIMIT)
-        for _, entry in sorted(REGISTRY.items())
+        for _, entry in sorted(registry.items())
         if entry.is_polled
     ]
     # The first voter also scores new data. One that can be sampled does so at any size.

@@ -1,13 +1,16 @@
 import pickle
+import threading
 from functools import partial
 
 import numpy as np
 import pytest
 from sklearn import metrics as sklearn_metrics
+from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import make_blobs
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from skclustval import ClusterIndexSearch, make_cluster_scorer, metrics
+from skclustval import ClusterIndexSearch, FullDataSplit, make_cluster_scorer, metrics
 from skclustval.metrics import REGISTRY, _evaluate
 
 X, LABELS = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
@@ -103,3 +106,44 @@ def test_a_limit_on_time_holds_where_the_time_is_quadratic(monkeypatch):
     assert names & set(metrics.evaluate(X, LABELS).abstained) == {"slow"}
     without_coordinates = metrics.evaluate(X, LABELS, metric="gower")
     assert names & set(without_coordinates.abstained) == {"slow", "elbow"}
+
+
+def register_nearness(to):
+    metrics.register_index("near", family="own")(lambda p: -abs(p.k - to))
+
+
+def test_a_registered_index_works_in_other_processes():
+    def chosen(search, X):
+        return search.n_clusters_
+
+    search = ClusterIndexSearch(FITTED, index="near")
+    for k in (3, 4):  # the same workers get the second definition
+        register_nearness(k)
+        found = cross_val_score(search, X, scoring=chosen, cv=2, n_jobs=2)
+        assert found.tolist() == [k, k]
+    scorer = make_cluster_scorer("near")
+    assert set(cross_val_score(FITTED, X, scoring=scorer, cv=2, n_jobs=2)) == {-1}
+
+    options = {"scoring": chosen, "cv": FullDataSplit(), "n_jobs": 2, "refit": False}
+    grid = {"index": ["silhouette", "near"]}
+    outer = GridSearchCV(ClusterIndexSearch(FITTED), grid, **options).fit(X)
+    assert outer.cv_results_["mean_test_score"].tolist() == [3, 4]
+
+
+def test_a_loaded_search_keeps_its_indices_to_itself():
+    register_nearness(4)
+    written = pickle.dumps(ClusterIndexSearch(FITTED, index="near"))
+    del REGISTRY["near"]
+    loaded = clone(pickle.loads(written))
+    assert "near" not in metrics.list_indices()
+    assert loaded.fit(X).n_clusters_ == 4
+    assert "near" in clone(loaded).set_params(index="vote").fit(X).picks_
+    register_nearness(5)
+    assert loaded.fit(X).n_clusters_ == 5
+
+
+def test_an_index_that_cannot_be_pickled_stops_no_other_search():
+    lock = threading.Lock()
+    metrics.register_index("locked")(lambda p: lock.locked())
+    loaded = pickle.loads(pickle.dumps(ClusterIndexSearch(FITTED)))
+    assert loaded.fit(X).n_clusters_ == 3
