@@ -16,7 +16,8 @@ ROOT = Path(__file__).resolve().parent
 TASKS = {
     "quickstart": (".", ["python examples/quick_start.py"]),
     "test": (".[test]", ["pytest --numprocesses=auto"]),
-    "lowest": (".[test]", ["pytest --numprocesses=auto"]),
+    # Old libraries call what newer ones beneath them have deprecated.
+    "lowest": (".[test]", ["pytest --numprocesses=auto -W ignore::DeprecationWarning"]),
     "lint": (
         ".[test,lint]",
         ["ruff check", "ruff format --check", "mypy", "lint-imports"],
@@ -27,13 +28,13 @@ TASKS = {
 
 
 def lowest_versions() -> list[str]:
-    """Pin what users install to the lower bounds in pyproject.toml."""
+    """Pin what the tests need to the lower bounds in pyproject.toml."""
     import tomllib  # here, so that an old Python gets the message in `main`
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
-    requirements = project["dependencies"] + extras["plot"] + extras["dask"]
-    return [requirement.replace(">=", "==") for requirement in requirements]
+    needed = project["dependencies"] + extras["plot"] + extras["dask"] + extras["test"]
+    return [one.replace(">=", "==") for one in needed if ">=" in one]
 
 
 def call(scripts: Path, command: str, *arguments: str) -> None:
