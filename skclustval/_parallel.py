@@ -1,10 +1,12 @@
 """The one door for parallel work: threads for kernels, joblib for tasks."""
 
 import os
+import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from multiprocessing import parent_process
 from typing import Any, TypeVar
@@ -33,7 +35,6 @@ _local = threading.local()
 _lock = threading.Lock()
 _threads_at_work = 0
 _blas_lock = threading.RLock()
-_thread_pools = cache(ThreadpoolController)
 
 
 class _Cancelled(BaseException):
@@ -68,21 +69,96 @@ def _cpu_count() -> int:
     return joblib.cpu_count()
 
 
+@cache
+def _libraries(user_api: str) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=user_api)
+
+
+def _requested_threads() -> int | None:
+    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return max(int(requested), 1) if requested.isdigit() else None
+
+
+_REQUESTED_AT_START = _requested_threads()
+
+
+def _is_dask_task() -> bool:
+    if distributed := sys.modules.get("distributed"):
+        with suppress(ValueError):
+            return distributed.get_worker() is not None
+    return False
+
+
 def _is_nested() -> bool:
-    return bool(getattr(_local, "job", None) or get_active_backend()[0].nesting_level)
+    # joblib's Dask backend does not count its levels.
+    level = get_active_backend()[0].nesting_level
+    return bool(getattr(_local, "job", None) or level or _is_dask_task())
+
+
+def _limit() -> int:
+    return getattr(_local, "limit", MAX_THREADS)
 
 
 def n_threads() -> int:
     """Count the threads that a kernel may use here."""
-    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    requested = _requested_threads()
     if _is_nested():
         # joblib tells a worker process its share of the cores. A thread has one.
         is_worker = (
             parent_process() and threading.current_thread() is threading.main_thread()
         )
-        if getattr(_local, "job", None) or not (is_worker and requested.isdigit()):
+        if getattr(_local, "job", None) or not (is_worker and requested):
             return 1
-    return max(int(requested), 1) if requested.isdigit() else _cpu_count()
+    count = min(requested or _cpu_count(), _limit())
+    # threadpool_limits shows as an OpenMP that has fewer threads than it started with.
+    at_start = _REQUESTED_AT_START or _cpu_count()
+    openmp = (one.num_threads for one in _libraries("openmp").lib_controllers)
+    return min([count, *(threads for threads in openmp if threads < at_start)])
+
+
+@contextmanager
+def limit_threads(n_jobs: int | None) -> Iterator[None]:
+    """Hold kernels, BLAS and OpenMP to `n_jobs` threads. It never raises a limit.
+
+    None sets no limit, unless ``joblib.parallel_config`` has an ``n_jobs``.
+    """
+    if n_jobs is None and get_active_backend()[1] is None:
+        yield
+        return
+    outer = _limit()
+    limit = _local.limit = min(joblib.effective_n_jobs(n_jobs), outer)
+    try:
+        with _lower("openmp", limit), _limit_blas(limit):
+            yield
+    finally:
+        _local.limit = outer
+
+
+def _lower(user_api: str, limit: int) -> AbstractContextManager[Any]:
+    """Limit the libraries of a kind that are set to more threads."""
+    libraries = _libraries(user_api)
+    above = [
+        one.filepath for one in libraries.lib_controllers if one.num_threads > limit
+    ]
+    return libraries.select(filepath=above).limit(limits=limit)
+
+
+@contextmanager
+def _limit_blas(limit: int) -> Iterator[None]:
+    # The limit is global, so two callers would restore each other's. The first rules.
+    if not _blas_lock.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _lower("blas", limit):
+            yield
+    finally:
+        _blas_lock.release()
+
+
+def serial_blas(work: float) -> AbstractContextManager[None]:
+    """Keep a small job off BLAS's threads, which spin on and slow the next kernels."""
+    return nullcontext() if work > 1000 * WORK_PER_THREAD else _limit_blas(1)
 
 
 @contextmanager
@@ -139,28 +215,19 @@ def same_threads() -> Iterator[ThreadPoolExecutor]:
         _local.pool = None
 
 
-@contextmanager
-def serial_blas(work: float) -> Iterator[None]:
-    """Keep a small job off BLAS's threads, which spin on and slow the next kernels."""
-    if work > 1000 * WORK_PER_THREAD:
-        yield
-        return
-    # The limit is global, so two callers could otherwise restore each other's.
-    with _blas_lock, _thread_pools().limit(limits=1, user_api="blas"):
-        yield
-
-
 def _map_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], spare: int
 ) -> list[Result]:
     results: list[Any] = [None] * len(items)
     errors: list[BaseException] = []
-    queue, job, config = iter(range(len(items))), _Job(), get_config()
+    job, config = _Job(), get_config()
+    # Unlike an iterator, a deque is safe without the GIL. A None stops each thread.
+    queue: deque[Any] = deque([*range(len(items)), *[None] * (spare + 1)])
 
     def drain() -> None:
         try:
             with job.working(), config_context(**config):
-                for position in queue:
+                for position in iter(queue.popleft, None):
                     checkpoint()
                     results[position] = function(items[position])
         except BaseException as error:
@@ -170,7 +237,8 @@ def _map_on_threads(
     with same_threads() as pool:
         helpers: list[Future] = []
         try:
-            helpers.extend(pool.submit(drain) for _ in range(spare))
+            with suppress(RuntimeError):  # pools close once the main thread has ended
+                helpers.extend(pool.submit(drain) for _ in range(spare))
             drain()
             wait(helpers)
         finally:
@@ -232,7 +300,10 @@ def run_calls(
         return result
 
     backend = get_active_backend(prefer="threads" if compiled else None)[0]
-    if _is_nested():
+    # Process pools take no more work once the main thread has ended.
+    if 1 in (n_jobs, _limit()) or not threading.main_thread().is_alive():
+        n_workers = 1
+    elif _is_nested():
         n_workers = min(joblib.effective_n_jobs(n_jobs), n_threads()) if n_jobs else 1
     else:
         n_workers = joblib.effective_n_jobs(n_jobs)
@@ -245,7 +316,8 @@ def run_calls(
     # Fewer calls than cores take turns, each with all cores for its kernels.
     if compiled and n_jobs is None and n_workers == 1 and len(calls) >= n_threads():
         n_workers = n_threads()
-    return _map(call_here, calls, len(calls), n_workers)
+    with limit_threads(n_jobs):
+        return _map(call_here, calls, len(calls), n_workers)
 
 
 def _call_on_backend(
@@ -255,13 +327,15 @@ def _call_on_backend(
     advance: Callable,
 ) -> list[Result]:
     results: list[Result] = []
+    can_stream = get_active_backend()[0].supports_return_generator
+    return_as = "generator" if can_stream else "list"
     for retries_left in reversed(range(RETRIES + 1)):
         tasks = (
             delayed(_attempt)(function, *arguments)
             for arguments in calls[len(results) :]
         )
         try:
-            for result in Parallel(n_jobs, return_as="generator")(tasks):
+            for result in Parallel(n_jobs, return_as=return_as)(tasks):
                 results.append(result)
                 advance()
             break

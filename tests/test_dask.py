@@ -7,10 +7,18 @@ from joblib import parallel_config
 from numpy.testing import assert_array_equal
 from sklearn.datasets import make_blobs
 from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV
 
-from skclustval import ClusterIndexSearch, ClusterStability, GapStatistic
+from skclustval import (
+    ClusterIndexSearch,
+    ClusterStability,
+    FullDataSplit,
+    GapStatistic,
+    make_cluster_scorer,
+)
 from skclustval._parallel import run_tasks
 from skclustval._statistics import Data
+from skclustval.cluster import KMeans
 from skclustval.model_selection._groups import with_repeats
 from skclustval.model_selection._references import make_null
 from skclustval.model_selection._unimodal import gaussian_copula
@@ -99,3 +107,13 @@ def test_killing_workers_changes_nothing(client, tmp_path):
     with parallel_config(backend="dask"):
         assert_array_equal(gap.fit(X).gap_, expected)
     assert any(tmp_path.iterdir())
+
+
+def test_a_scorer_on_a_worker_keeps_its_references_there(client):
+    scorer = make_cluster_scorer("gap", n_references=4)
+    grid, split = {"n_clusters": [2, 3]}, FullDataSplit()
+    search = GridSearchCV(KMeans(), grid, scoring=scorer, cv=split, error_score="raise")
+    with distributed.get_task_stream() as stream, parallel_config(backend="dask"):
+        search.fit(X)
+    assert stream.data
+    assert all("fit_and_score" in task["key"] for task in stream.data)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from skclustval._input import check_per_row, count_rows, cover_unreadable
+from skclustval._parallel import limit_threads
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Table
 from skclustval.metrics._registry import REGISTRY, Function, Index, get_index
@@ -121,7 +122,8 @@ def compute_score(
         if (values := options.pop(f"{other}_labels")) is not None:
             setattr(partition, other, read(values, f"{other}_labels"))
             _check_neighbor(partition, other)
-    return get_index(index, **options)(partition)
+    with limit_threads((metric_params or {}).get("n_jobs")):
+        return get_index(index, **options)(partition)
 
 
 def _check_neighbor(partition: Partition, which: str) -> None:

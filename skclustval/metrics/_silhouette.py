@@ -1,10 +1,13 @@
 """The silhouette: per sample, per cluster, overall and estimated."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skclustval._input import check_integer, check_option, draw_seed
+from skclustval._parallel import limit_threads
 from skclustval._statistics import Partition
 from skclustval._statistics.sweep import DistanceSums
 from skclustval._typing import Array, MetricLike, RandomStateLike, Table
@@ -103,10 +106,10 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 3)
     0.9
     """
-    partition = _read(X, labels, metric, metric_params, sample_weight, noise)
-    if sample_size is not None:
-        return _estimate(partition, sample_size, random_state, average).value
-    return get_index("silhouette", average=average)(partition)
+    with _read(X, labels, metric, metric_params, sample_weight, noise) as partition:
+        if sample_size is not None:
+            return _estimate(partition, sample_size, random_state, average).value
+        return get_index("silhouette", average=average)(partition)
 
 
 def silhouette_samples(
@@ -136,12 +139,12 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [1], [10], [50]], [0, 0, 1, -1]).round(2).tolist()
     [0.9, 0.89, 0.0, nan]
     """
-    partition = _read(X, labels, metric, metric_params, sample_weight, noise)
-    if partition.rows is None:
-        return silhouette_widths(partition)
-    widths = np.full(len(labels), np.nan)
-    widths[partition.rows] = silhouette_widths(partition)
-    return widths
+    with _read(X, labels, metric, metric_params, sample_weight, noise) as partition:
+        if partition.rows is None:
+            return silhouette_widths(partition)
+        widths = np.full(len(labels), np.nan)
+        widths[partition.rows] = silhouette_widths(partition)
+        return widths
 
 
 def silhouette_clusters(
@@ -171,12 +174,12 @@ def silhouette_clusters(
     >>> silhouette_clusters([[0], [0], [4], [8]], ["a", "a", "b", "b"])
     {'a': 1.0, 'b': 0.25}
     """
-    p = _read(X, labels, metric, metric_params, sample_weight, noise)
-    groups, weights = np.minimum(p.labels, len(p.names)), p.data.weights
-    means = np.bincount(groups, silhouette_widths(p) * weights) / np.bincount(
-        groups, weights
-    )
-    return dict(zip([*p.names.tolist(), -1], means.tolist(), strict=False))
+    with _read(X, labels, metric, metric_params, sample_weight, noise) as p:
+        groups, weights = np.minimum(p.labels, len(p.names)), p.data.weights
+        means = np.bincount(groups, silhouette_widths(p) * weights) / np.bincount(
+            groups, weights
+        )
+        return dict(zip([*p.names.tolist(), -1], means.tolist(), strict=False))
 
 
 class Estimate(NamedTuple):
@@ -228,10 +231,11 @@ def silhouette_estimate(
     >>> abs(estimate.value - silhouette_score(X, y)) < 3 * estimate.standard_error
     True
     """
-    partition = _read(X, labels, metric, metric_params, sample_weight, noise)
-    return _estimate(partition, sample_size, random_state, average)
+    with _read(X, labels, metric, metric_params, sample_weight, noise) as partition:
+        return _estimate(partition, sample_size, random_state, average)
 
 
+@contextmanager
 def _read(
     X: Table,
     labels: Table,
@@ -239,7 +243,8 @@ def _read(
     params: dict,
     weights: Table,
     noise: str,
-) -> Partition:
+) -> Iterator[Partition]:
+    """Check the input, and hold the block to the ``n_jobs`` among `params`."""
     partition = read_partition(
         X,
         labels,
@@ -249,7 +254,8 @@ def _read(
         noise=noise,
     )
     get_index("silhouette").check_clusters(partition)
-    return partition
+    with limit_threads(params.get("n_jobs")):
+        yield partition
 
 
 def _estimate(
