@@ -98,8 +98,14 @@ def read_data(
     return Data.read(readable, metric, metric_params, sample_weight, may_shift=True)
 
 
-def compute_score(
-    name: str,
+def compute_score(name: str, /, **arguments: Any) -> float:
+    """Compute an index from the arguments of its public function."""
+    with limit_threads(arguments.get("metric_params", {}).get("n_jobs")):
+        return _compute(REGISTRY[name], **arguments)
+
+
+def _compute(
+    index: Index,
     X: Table,
     labels: Table,
     *,
@@ -109,8 +115,6 @@ def compute_score(
     noise: str = "exclude",
     **options: Any,
 ) -> float:
-    """Compute an index from the arguments of its public function."""
-    index = REGISTRY[name]
     data = read_data(X, labels, metric, metric_params, sample_weight, noise)
 
     def read(values: Table, argument: str) -> Partition:
@@ -122,8 +126,7 @@ def compute_score(
         if (values := options.pop(f"{other}_labels")) is not None:
             setattr(partition, other, read(values, f"{other}_labels"))
             _check_neighbor(partition, other)
-    with limit_threads((metric_params or {}).get("n_jobs")):
-        return get_index(index, **options)(partition)
+    return get_index(index, **options)(partition)
 
 
 def _check_neighbor(partition: Partition, which: str) -> None:

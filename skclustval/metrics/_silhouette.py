@@ -245,16 +245,16 @@ def _read(
     noise: str,
 ) -> Iterator[Partition]:
     """Check the input, and hold the block to the ``n_jobs`` among `params`."""
-    partition = read_partition(
-        X,
-        labels,
-        metric=metric,
-        metric_params=params,
-        sample_weight=weights,
-        noise=noise,
-    )
-    get_index("silhouette").check_clusters(partition)
     with limit_threads(params.get("n_jobs")):
+        partition = read_partition(
+            X,
+            labels,
+            metric=metric,
+            metric_params=params,
+            sample_weight=weights,
+            noise=noise,
+        )
+        get_index("silhouette").check_clusters(partition)
         yield partition
 
 
