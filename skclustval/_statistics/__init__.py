@@ -2,6 +2,7 @@
 
 from skclustval._statistics.data import Data
 from skclustval._statistics.distances import csr_parts
+from skclustval._statistics.graph import Graph, count_neighbors, neighbor_graph
 from skclustval._statistics.lazy import lazy
 from skclustval._statistics.order import canonical_order
 from skclustval._statistics.partition import NOISE_POLICIES, Partition, compute_together
@@ -9,9 +10,12 @@ from skclustval._statistics.partition import NOISE_POLICIES, Partition, compute_
 __all__ = [
     "NOISE_POLICIES",
     "Data",
+    "Graph",
     "Partition",
     "canonical_order",
     "compute_together",
+    "count_neighbors",
     "csr_parts",
     "lazy",
+    "neighbor_graph",
 ]

@@ -1,6 +1,7 @@
 """Clusterers that share their work across numbers of clusters."""
 
 # Names imported with `as` serve the other packages, and are not public.
+from skclustval.cluster._communities import find_communities as find_communities
 from skclustval.cluster._dispatch import k_parameter as k_parameter
 from skclustval.cluster._dispatch import path_for as path_for
 from skclustval.cluster._hierarchical import HierarchicalClustering

@@ -1,0 +1,120 @@
+"""Communities of a graph, by the Leiden algorithm (Traag, Waltman and van Eck 2019).
+
+One round moves single nodes between communities, refines each community into connected
+parts, makes each part a node of a smaller graph, and goes on there. So ever larger
+groups of rows move at once, and a community can still fall apart.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skclustval import _kernels
+from skclustval._parallel import checkpoint, thread_map
+from skclustval._statistics import Graph
+from skclustval._typing import Array
+
+N_ROUNDS = 2
+
+
+class Level(NamedTuple):
+    """A graph as the kernels take it: edges from a node to itself are only degree."""
+
+    weights: Array
+    indices: Array
+    indptr: Array
+    degrees: Array
+
+
+def find_communities(
+    graph: Graph, resolutions: Sequence[float], seed: int
+) -> list[Array]:
+    """Give labels for each resolution, numbered from 0 for the largest community.
+
+    Each community is connected, and moving one row raises no modularity. The labels
+    for a resolution do not depend on which others are asked for.
+    """
+    edges = graph.matrix - sparse.diags_array(graph.matrix.diagonal())
+    unsigned = edges.indices.astype(np.uint32), edges.indptr.astype(np.uint32)
+    level = Level(edges.data, *unsigned, graph.degrees)
+    total = graph.weights.sum() or 1.0
+
+    def solve(resolution: float) -> Array:
+        search = _Search(resolution / total, np.random.default_rng(seed))
+        labels = _alone(level)
+        for _ in range(N_ROUNDS):
+            labels = search.improve(level, labels)
+        return _by_size(search.settle(level, labels))
+
+    return thread_map(solve, resolutions, 10 * len(resolutions) * len(graph.weights))
+
+
+class _Search(NamedTuple):
+    """The search at one resolution. The kernels' module explains the `price`."""
+
+    price: float
+    rng: np.random.Generator
+
+    def improve(self, level: Level, labels: Array) -> Array:
+        """Run one round from these labels."""
+        order = self._shuffle(level)
+        self._move(level, order, labels)
+        parts = np.empty_like(labels)
+        _kernels.communities.refine(level, self.price, order, labels, parts)
+        is_founder = parts == _alone(level)
+        if is_founder.all():
+            return labels
+        parts = _renumber(parts)
+        start = _renumber(labels[is_founder])
+        return self.improve(_aggregate(level, parts), start).take(parts)
+
+    def settle(self, level: Level, labels: Array) -> Array:
+        """Move nodes and split disconnected communities until neither gains."""
+        order = self._shuffle(level)
+        while True:
+            while self._move(level, order, labels):
+                pass
+            pieces = np.empty_like(labels)
+            count = _kernels.communities.split_components(level, labels, pieces)
+            if count == np.count_nonzero(np.bincount(labels)):
+                return pieces
+            labels = pieces
+
+    def _shuffle(self, level: Level) -> Array:
+        return self.rng.permutation(len(level.degrees)).astype(np.uint32)
+
+    def _move(self, level: Level, order: Array, labels: Array) -> bool:
+        """Move nodes until none is due, and tell whether any moved."""
+        is_due, has_moved = np.ones(len(labels), bool), False
+        while _kernels.communities.move_nodes(level, self.price, order, is_due, labels):
+            checkpoint()
+            has_moved = True
+        return has_moved
+
+
+def _alone(level: Level) -> Array:
+    return np.arange(len(level.degrees), dtype=np.uint32)
+
+
+def _renumber(labels: Array) -> Array:
+    """Close the gaps between labels, keeping their order."""
+    return np.cumsum(np.bincount(labels) > 0, dtype=np.uint32).take(labels) - 1
+
+
+def _aggregate(level: Level, parts: Array) -> Level:
+    n = int(parts.max()) + 1
+    room = min(int(level.indptr[-1]), n * n)
+    merged = Level(
+        np.empty(room),
+        np.empty(room, np.uint32),
+        np.empty(n + 1, np.uint32),
+        np.empty(n),
+    )
+    _kernels.communities.aggregate(level, parts, merged)
+    return merged
+
+
+def _by_size(labels: Array) -> Array:
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).take(labels)
