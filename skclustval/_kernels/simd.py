@@ -179,6 +179,17 @@ def unequal_bits(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def less_bits(_: Any, a: Any, b: Any) -> Any:
+    """Set one bit for each lane in which `a` is less than `b`."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(a.lanes))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(a, b), codegen
+
+
+@intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))

@@ -11,6 +11,7 @@ from skclustval._parallel import checkpoint, thread_map
 from skclustval._statistics.distances import Metric, Minkowski, Points, make_metric
 from skclustval._statistics.lazy import lazy
 from skclustval._statistics.means import Means
+from skclustval._statistics.screen import Screen, is_worth_screening
 from skclustval._typing import Array, Matrix, MetricLike, Table
 
 #: Rows on each side of a tile. A power of two would alias its rows in the cache.
@@ -216,27 +217,32 @@ class Data:
         count: int,
         skip_self: bool,
     ) -> tuple[Array, Array]:
-        blocks = other.blocks(columns)
-        n_columns = sum(map(len, blocks))
+        rows = np.arange(self.n_rows) if rows is None else rows
+        columns = np.arange(other.n_rows) if columns is None else columns
+        skipped = rows if skip_self else np.full(len(rows), -1)
+        distances = np.full((len(rows), count), np.inf)
+        found, is_open = np.zeros(distances.shape, np.intp), np.ones(len(rows), bool)
+        metric, blocks = self.metric, other.blocks(columns)
+        if (
+            (metric.is_euclidean or metric.is_squared_euclidean)
+            and not (self.is_sparse or other.is_sparse)
+            and is_worth_screening(len(rows), len(columns), self.n_features, count)
+        ):
+            screen = Screen(other.points, columns, metric.is_euclidean)
+            is_open = ~screen.search(self.points, rows, skipped, (distances, found))
 
-        def search(side: Array) -> tuple[Array, Array]:
-            distances = np.full((len(side), count), np.inf)
-            found = np.zeros((len(side), count), np.intp)
-            skipped = side if skip_self else np.full(len(side), -1)
+        def search(side: Array) -> None:
+            nearest = np.full((len(side), count), np.inf), found[side]
             for block in blocks:
-                tile = self.tile(side, block, other)
+                tile = self.tile(rows[side], block, other)
                 _kernels.reductions.update_neighbors(
-                    tile, skipped, block, distances, found
+                    tile, skipped[side], block, *nearest
                 )
-            return distances, found
+            distances[side], found[side] = nearest
 
-        sides = self._sides(n_columns, other, rows)
-        parts = thread_map(
-            search, sides, sum(map(len, sides)) * n_columns * self.pair_cost
-        )
-        return np.vstack([part[0] for part in parts]), np.vstack(
-            [part[1] for part in parts]
-        )
+        sides = self._sides(len(columns), other, np.flatnonzero(is_open))
+        thread_map(search, sides, is_open.sum() * len(columns) * self.pair_cost)
+        return distances, found
 
     def __sizeof__(self) -> int:
         # Dask sends an argument to each worker only once if it knows that it is large.
