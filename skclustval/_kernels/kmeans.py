@@ -11,6 +11,8 @@ from skclustval._typing import Array
 
 #: Far-apart clusters inflate the variance, and would stop the iterations too soon.
 MAX_VARIANCE_RATIO = 100.0
+#: The columns of a `tally`.
+MASS, COUNT, SQUARES = range(3)
 
 
 @helper
@@ -84,6 +86,18 @@ def inertia(run: Run, weights: Array) -> float:
 
 
 @kernel
+def tally(run: Run, weights: Array, out: Array) -> None:
+    """Give each cluster's mass, number of rows and sum of squares."""
+    for c in range(len(out)):
+        out[c, MASS] = out[c, COUNT] = out[c, SQUARES] = 0.0
+    for row in range(len(weights)):
+        cluster, weight = np.uintp(run.nearest[row]), weights[row]
+        out[cluster, MASS] += weight
+        out[cluster, COUNT] += 1
+        out[cluster, SQUARES] += weight * run.distances[row]
+
+
+@kernel
 def least_shift(run: Run, weights: Array, tol: float, variance: float) -> float:
     """Give the shift at which a run has converged. Weights have a mean of 1."""
     within = inertia(run, weights) / (len(weights) * run.sums.shape[1])
@@ -101,7 +115,7 @@ def lloyd(
     best: tuple,
 ) -> None:
     """Run each start for each k, and keep each k's best in `best`."""
-    (max_iter, tol, variance), (best_centres, inertias, n_iters) = stop, best
+    (max_iter, tol, variance), (best_centres, inertias, n_iters, tallies) = stop, best
     n, n_features = len(weights), seeds.shape[2]
     for start in range(len(seeds)):
         offset = 0
@@ -117,6 +131,7 @@ def lloyd(
             total = inertia(run, weights)
             if total < inertias[position]:
                 inertias[position], n_iters[position] = total, n_iter
+                tally(run, weights, tallies[offset : offset + len(centres)])
                 for c in range(len(centres)):
                     for f in range(n_features):
                         best_centres[offset + c, f] = centres[c, f]

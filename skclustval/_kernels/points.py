@@ -1,4 +1,4 @@
-"""Rows as k-means reads them: four operations, on dense and on sparse points.
+"""Rows as k-means reads them: five operations, on dense and on sparse points.
 
 Centres are float64, in the points' shifted and scaled units. Arrays with one value per
 row are padded to a multiple of `PADDING`.
@@ -80,6 +80,10 @@ def add_row(points: Any, row: int, weight: float, out: Array, c: int) -> None:
     """Add a weighted row to out[c]."""
 
 
+def dot_row(points: Any, row: int, vector: Array) -> Any:
+    """Give a row's dot product with a vector."""
+
+
 def _aim(points: Any, centres: Array) -> Any:
     """Lay out centres for `_nearest` and `measure`."""
 
@@ -88,8 +92,10 @@ def _nearest(points: Any, aimed: Array, start: int, stop: int, run: Run) -> None
     """Find the nearest centre of some rows. Ties go to the first."""
 
 
-def measure(points: Any, aimed: Array, start: int, stop: int, out: Array) -> None:
-    """Fill out[c, row] with the squared distances to a multiple of four centres."""
+def measure(
+    points: Any, aimed: Array, start: int, stop: int, out: Array, skip: Any
+) -> None:
+    """Put the squared distances to a multiple of four centres in out[c, row - skip]."""
 
 
 def _implements(operation: Callable, layout: type) -> Callable:
@@ -108,6 +114,14 @@ def _add_dense_row(points: Dense, row: int, weight: float, out: Array, c: int) -
     X, origin, factor = points.X, points.origin, weight * points.scale
     for f in range(X.shape[1]):
         out[c, f] += (X[row, f] - origin[f]) * factor
+
+
+@_implements(dot_row, Dense)
+def _dot_dense_row(points: Dense, row: int, vector: Array) -> float:
+    X, origin, total = points.X, points.origin, 0.0
+    for f in range(X.shape[1]):
+        total += (X[row, f] - origin[f]) * vector[f]
+    return total * points.scale
 
 
 @_implements(_aim, Dense)
@@ -174,13 +188,13 @@ def _nearest_dense(
 
 @_implements(measure, Dense)
 def _measure_dense(
-    points: Dense, aimed: Array, start: int, stop: int, out: Array
+    points: Dense, aimed: Array, start: int, stop: int, out: Array, skip: int
 ) -> None:
     width, stride = points.values.shape[2], out.shape[1]
     for p in range(start // width, (stop + width - 1) // width):
         for first in range(0, len(aimed), 4):
             a, b, c, d = _to_four(points.values, p, aimed, first)
-            corner = first * stride + p * width
+            corner = first * stride + p * width - skip
             simd.store(out, corner, a)
             simd.store(out, corner + stride, b)
             simd.store(out, corner + 2 * stride, c)
@@ -193,6 +207,14 @@ def _add_sparse_row(
 ) -> None:
     for entry in range(points.starts[row], points.starts[row + 1]):
         out[c, points.features[entry]] += weight * points.values[entry]
+
+
+@_implements(dot_row, Sparse)
+def _dot_sparse_row(points: Sparse, row: int, vector: Array) -> float:
+    total = 0.0
+    for entry in range(points.starts[row], points.starts[row + 1]):
+        total += points.values[entry] * vector[points.features[entry]]
+    return total
 
 
 @_implements(_aim, Sparse)
@@ -248,13 +270,13 @@ def _nearest_sparse(
 
 @_implements(measure, Sparse)
 def _measure_sparse(
-    points: Sparse, aimed: Array, start: int, stop: int, out: Array
+    points: Sparse, aimed: Array, start: int, stop: int, out: Array, skip: int
 ) -> None:
     distances = np.empty(aimed.shape[1] + SPARSE_LANES)
     for row in range(start, stop):
         _measure_row(points, row, aimed, distances)
         for c in range(aimed.shape[1]):
-            out[c, row] = distances[c]
+            out[c, row - skip] = distances[c]
 
 
 @kernel

@@ -95,7 +95,7 @@ def attempt(
         size, offset = np.uintp(min(BLOCK, stop - first)), np.uintp(first)
         for i in range(size):
             before[i] = np.inf if winner < 0 else closest[winner, offset + i]
-        measure(points, aimed, first, min(first + BLOCK, stop), closest)
+        measure(points, aimed, first, min(first + BLOCK, stop), closest, np.intp(0))
         for t in range(n_trials):
             potential = 0.0
             for i in range(size):

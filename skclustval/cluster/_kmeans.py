@@ -18,15 +18,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from skclustval._base import VersionedEstimator
 from skclustval._input import (
+    MAX_MAGNITUDE,
+    check_columns,
     check_estimator_input,
     check_integer,
     check_option,
     check_weights,
     draw_seed,
+    read_only,
 )
 from skclustval._statistics import Data
 from skclustval._typing import Array, Estimator, Matrix, RandomStateLike, Table
-from skclustval.cluster._lloyd import Settings, Solution, solve
+from skclustval.cluster._descent import Solution
+from skclustval.cluster._lloyd import Settings, solve
 from skclustval.cluster._path import Fit, Path
 from skclustval.cluster._points import nearest_centre
 
@@ -40,15 +44,20 @@ class KMeans(
     Distances come from differences, so ``predict`` agrees with ``labels_`` at any
     offset. Inside a search, one seeding serves every number of clusters.
 
+    The best start is then repaired: where it lowers the inertia, the closest clusters
+    are merged and the worst are split. That finds dozens of clear clusters, of which
+    restarts alone miss some.
+
     Parameters
     ----------
     n_clusters : int, default=8
         The number of clusters.
     init : {"k-means++", "random"} or array-like, default="k-means++"
         How to choose the first centres, or the centres themselves, of shape
-        (n_clusters, n_features), which make a single start.
+        (n_clusters, n_features), which make a single start with no repair.
     n_init : int or "auto", default=10
-        The number of starts. The one with the least inertia wins. "auto" is 10.
+        The number of starts. The one with the least inertia is repaired. "auto" is
+        10.
     max_iter : int, default=300
         The most iterations of one start.
     tol : float, default=1e-4
@@ -67,7 +76,7 @@ class KMeans(
     inertia_ : float
         The weighted sum of squared distances to the nearest centre.
     n_iter_ : int
-        The iterations of the winning start.
+        The iterations of the winning start, without those of its repair.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -143,6 +152,13 @@ class KMeans(
         ndarray of shape (n_samples,)
             The labels.
         """
+        check_is_fitted(self)
+        if _is_float_matrix(X):
+            # A bad cell shows in its row's distance, which saves a pass over X.
+            check_columns(self, X, reset=False)
+            labels, distances = nearest_centre(read_only(X), self.cluster_centers_)
+            if distances.max() < MAX_MAGNITUDE:
+                return labels
         return nearest_centre(self._check_new(X), self.cluster_centers_)[0]
 
     def transform(self, X: Table) -> Array:
@@ -189,7 +205,12 @@ class KMeans(
         return check_estimator_input(self, X, reset=False)
 
     def _solve(
-        self, X: Matrix, weights: Array, k_values: Sequence[int]
+        self,
+        X: Matrix,
+        weights: Array,
+        k_values: Sequence[int],
+        *,
+        ignores_order: bool = False,
     ) -> list[Solution]:
         k = max(k_values)
         if X.shape[0] < k:
@@ -215,7 +236,7 @@ class KMeans(
             X,
             weights,
             k_values,
-            Settings(init, n_init, max_iter, float(self.tol), seed),
+            Settings(init, n_init, max_iter, float(self.tol), seed, ignores_order),
         )
 
     def _adopt(self, solution: Solution, X: Matrix, weights: Array) -> None:
@@ -236,8 +257,17 @@ class KMeans(
         return tags
 
 
+def _is_float_matrix(X: Table) -> bool:
+    is_float = type(X) is np.ndarray and X.dtype in (np.float64, np.float32)
+    return bool(is_float and X.ndim == 2 and X.size and X.flags.c_contiguous)
+
+
 class KMeansPath(Path):
-    """K-means for many k on one copy of the data and one seeding per start."""
+    """K-means for many k on one copy of the data and one seeding per start.
+
+    The inertia never rises with k. `fit` also ignores the order of rows and columns,
+    up to `MAX_ORDERED_CELLS`. References and resamples need not pay for that.
+    """
 
     shares_work = compiled = rotation_invariant = True
 
@@ -247,7 +277,7 @@ class KMeansPath(Path):
         template: Estimator = copy.copy(self.estimator)
         matrix = check_estimator_input(template, X, reset=True)
         weights, fits = check_weights(weights, X, matrix.shape[0]), []
-        for solution in template._solve(matrix, weights, k_values):
+        for solution in template._solve(matrix, weights, k_values, ignores_order=True):
             fitted = copy.copy(template)
             fitted.n_clusters = len(solution.centres)
             fitted._adopt(solution, matrix, weights)

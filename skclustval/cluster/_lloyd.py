@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,27 +12,22 @@ from scipy import sparse
 from skclustval import _kernels
 from skclustval._input import read_only
 from skclustval._parallel import n_threads, row_chunks, same_threads, thread_map
+from skclustval._statistics import canonical_order
 from skclustval._statistics.distances import as_dense
 from skclustval._typing import Array, Matrix
-from skclustval.cluster._points import Follower, Points, unit_scale
+from skclustval.cluster import _descent
+from skclustval.cluster._descent import Descent, Solution, Stop, is_large
+from skclustval.cluster._points import Points, unit_scale
+from skclustval.cluster._repair import extend, repair
 
 #: Clusters narrower than this share of the data's extent are found again in float64.
 FLOAT32_RESOLUTION = 1e-4
 #: A sparse matrix this full is quicker as a dense one, and not much larger.
 DENSE_CELLS_PER_ENTRY = 8
-#: Operations per iteration above which Python drives them: to skip settled rows, to
-#: share rows among threads, and to hear Ctrl-C.
-LARGE_ITERATION = 8e6
 #: Operations per iteration that make a group of starts worth a call of its own.
 SMALL_ITERATION = 1e6
-
-
-class Solution(NamedTuple):
-    """The best start for one k."""
-
-    centres: Array
-    inertia: float
-    n_iter: int
+#: Putting more stored cells in order would take too much memory, as it copies them.
+MAX_ORDERED_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -44,31 +39,65 @@ class Settings:
     max_iter: int
     tol: float
     seed: int
+    #: Work on a copy in canonical order, so that the order of X changes nothing.
+    ignores_order: bool
 
 
 @same_threads()
 def solve(
     X: Matrix, weights: Array, k_values: Sequence[int], settings: Settings
 ) -> list[Solution]:
-    """Find centres for each k. The answer for one k does not depend on the others."""
+    """Find centres for each k, with an inertia that never rises with k."""
     if not weights.all():
         X, weights = X[weights > 0], weights[weights > 0]
     if sparse.issparse(X) and X.shape[0] * X.shape[1] <= DENSE_CELLS_PER_ENTRY * X.nnz:
         X = X.toarray()
-    if sparse.issparse(X):
-        mean = np.asarray(X.sum(axis=0)) / X.shape[0]
-        variance = max((X.data**2).sum() / X.shape[0] - (mean**2).sum(), 0) / X.shape[1]
-        return _Problem(Points(X), weights, variance, settings).solve(k_values)
+    solve_rising = _solve_sparse if sparse.issparse(X) else _solve_dense
+    rising = sorted(set(k_values))
+    if not settings.ignores_order or X.size > MAX_ORDERED_CELLS:
+        solutions = solve_rising(X, weights, rising, settings)
+        return [solutions[k] for k in k_values]
+    if np.ptp(weights):  # equal rows then go by their weights
+        X, weights = X[np.argsort(weights)], np.sort(weights)
+    rows, columns = canonical_order(X)
+    solutions = solve_rising(
+        _arrange(X, rows, columns), weights[rows], rising, settings
+    )
+    back = np.argsort(columns)
+    return [
+        solutions[k]._replace(centres=solutions[k].centres.take(back, axis=1))
+        for k in k_values
+    ]
 
+
+def _arrange(X: Matrix, rows: Array, columns: Array) -> Matrix:
+    if sparse.issparse(X):
+        return X[rows][:, columns].sorted_indices()
+    return X.take(rows, axis=0).take(columns, axis=1)
+
+
+def _solve_sparse(
+    X: Matrix, weights: Array, k_values: list[int], settings: Settings
+) -> dict[int, Solution]:
+    mean = np.asarray(X.sum(axis=0)) / X.shape[0]
+    variance = max((X.data**2).sum() / X.shape[0] - (mean**2).sum(), 0) / X.shape[1]
+    return _Problem(Points(X), weights, variance, settings).solve(k_values)
+
+
+def _solve_dense(
+    X: Array, weights: Array, k_values: list[int], settings: Settings
+) -> dict[int, Solution]:
     X, origin = read_only(X), X[0].astype(np.float64)
     variance, extent = _spread(X, origin)
     points = Points(X, np.float32, origin, unit_scale(extent))
     solutions = _Problem(points, weights, variance, settings).solve(k_values)
     unresolved = weights.sum() * X.shape[1] * (FLOAT32_RESOLUTION * extent) ** 2
-    if again := [len(one.centres) for one in solutions if one.inertia < unresolved]:
+    if again := [k for k in k_values if solutions[k].inertia < unresolved]:
         del points  # or both copies would be held
-        exact = iter(_Problem(Points(X), weights, variance, settings).solve(again))
-        solutions = [next(exact) if len(s.centres) in again else s for s in solutions]
+        below = solutions.get(max((k for k in k_values if k < again[0]), default=0))
+        solutions |= _Problem(Points(X), weights, variance, settings).solve(
+            again, below
+        )
     return solutions
 
 
@@ -94,60 +123,71 @@ class _Problem:
         self.points, self.settings = points, settings
         self.mean_weight = weights.sum() / len(weights)
         self.weights = weights if self.mean_weight == 1 else weights / self.mean_weight
-        self.stop = (settings.max_iter, settings.tol, variance * points.scale**2)
+        self.stop = Stop(settings.max_iter, settings.tol, variance * points.scale**2)
 
-    def solve(self, k_values: Sequence[int]) -> list[Solution]:
-        points, n_init = self.points, self.settings.n_init
+    def solve(
+        self, k_values: list[int], below: Solution | None = None
+    ) -> dict[int, Solution]:
+        """Solve for rising k. Each is held to the inertia `below` it."""
+        points, solutions = self.points, {}
+        starts, unit = self._best_starts(k_values), self.mean_weight / points.scale**2
+        descent = Descent(points, self.weights, self.stop, k_values[-1])
+        for k in k_values:
+            found = starts[k]
+            if isinstance(self.settings.init, str):
+                found = repair(found, descent)
+            if below and found.inertia * unit > below.inertia:
+                start = points.scaled(extend(below.centres, k))
+                found = repair(descent(start), descent)
+            centres = found.centres / points.scale + points.origin
+            below = solutions[k] = Solution(centres, found.inertia * unit, *found[2:])
+        return solutions
+
+    def _best_starts(self, k_values: list[int]) -> dict[int, Solution]:
+        points, n_init, top = self.points, self.settings.n_init, k_values[-1]
         # Drawn centre by centre, so that a larger k only appends to them.
         rng = np.random.default_rng(self.settings.seed)
-        uniforms = rng.random((max(k_values), n_init, 8)).transpose(1, 0, 2).copy()
-        small = [k for k in k_values if k * points.cost <= LARGE_ITERATION]
-        large = [k for k in k_values if k * points.cost > LARGE_ITERATION]
+        uniforms = rng.random((top, n_init, 8)).transpose(1, 0, 2).copy()
         work = points.cost * sum(k_values)
         threads = n_threads()
         # Starts share a call as far as that leaves no core idle, and no call long.
         share = max(SMALL_ITERATION / work, n_init / threads)
-        step = max(int(min(share, LARGE_ITERATION / work)), 1)
+        step = max(int(min(share, _descent.LARGE_ITERATION / work)), 1)
 
         def run_starts(first: int) -> dict[int, Solution]:
             seeds = self._seed(uniforms[first : first + step], first)
-            run = points.new_run(max(k_values))
-            found = self._iterate_in_kernel(seeds, small, run) if small else {}
-            return found | {k: self._iterate(seeds[0, :k].copy(), run) for k in large}
+            return Descent(points, self.weights, self.stop, top).best_of(
+                seeds, k_values
+            )
 
-        threads_share_rows = large and n_init < threads
+        threads_share_rows = is_large(points, top) and n_init < threads
         groups = thread_map(
             run_starts,
             range(0, n_init, step),
             0 if threads_share_rows else work * n_init,
         )
-        best = (
-            min((group[k] for group in groups), key=attrgetter("inertia"))
+        return {
+            k: min((group[k] for group in groups), key=attrgetter("inertia"))
             for k in k_values
-        )
-        unit = self.mean_weight / points.scale**2
-        return [
-            Solution(centres / points.scale + points.origin, inertia * unit, n_iter)
-            for centres, inertia, n_iter in best
-        ]
+        }
 
     def _seed(self, uniforms: Array, first_start: int) -> Array:
         """Give the scaled seeds[start, centre] of some starts."""
         (n_starts, k, _), init, points = uniforms.shape, self.settings.init, self.points
         if not isinstance(init, str):
-            return (init[None] - points.origin) * points.scale
+            return points.scaled(init[None])
         if init == "random":
             rows = [
                 self._random_rows(first_start + start, k) for start in range(n_starts)
             ]
-            return (np.array(rows) - points.origin) * points.scale
+            return points.scaled(np.array(rows))
         seeding, seeds = _kernels.seeding, np.empty((n_starts, k, points.n_features))
         n_trials = seeding.most_trials(k)
         trials = seeding.Trials(
             _kernels.simd.aligned_empty((n_trials, points.n_padded), points.dtype),
             np.empty((n_trials, points.n_blocks)),
         )
-        if k * points.cost <= 4 * LARGE_ITERATION:
+        if k * points.cost <= 4 * _descent.LARGE_ITERATION:
             seeding.seed(points.packed, self.weights, uniforms, trials, seeds)
         else:
             for start in range(n_starts):
@@ -172,35 +212,3 @@ class _Problem:
         rng = np.random.default_rng([self.settings.seed, start])
         order = np.argsort(rng.exponential(size=len(self.weights)) / self.weights)
         return as_dense(self.points.X[np.resize(order, k)])
-
-    def _iterate_in_kernel(
-        self, seeds: Array, k_values: list[int], run: Any
-    ) -> dict[int, Solution]:
-        ks, centres = (
-            np.array(k_values, np.intp),
-            np.empty((sum(k_values), seeds.shape[2])),
-        )
-        best = centres, np.full(len(ks), np.inf), np.zeros_like(ks)
-        _kernels.kmeans.lloyd(
-            self.points.packed, self.weights, seeds, ks, self.stop, run, best
-        )
-        columns = (column.tolist() for column in (ks, ks.cumsum(), *best[1:]))
-        return {
-            k: Solution(centres[end - k : end], inertia, n_iter)
-            for k, end, inertia, n_iter in zip(*columns, strict=True)
-        }
-
-    def _iterate(self, centres: Array, run: Any) -> Solution:
-        """Take the steps of the `lloyd` kernel one by one."""
-        kmeans, (max_iter, tol, variance) = _kernels.kmeans, self.stop
-        follower, shift, n_iter = Follower(self.points, run), np.inf, 0
-        kmeans.restart(run)
-        follower.assign(centres)
-        settled = kmeans.least_shift(run, self.weights, tol, variance)
-        while shift > settled and n_iter < max_iter:
-            if n_iter:
-                follower.assign(centres)
-            shift = kmeans.recentre(self.points.packed, self.weights, run, centres)
-            n_iter += 1
-        self.points.assign(centres, run)
-        return Solution(centres, kmeans.inertia(run, self.weights), n_iter)

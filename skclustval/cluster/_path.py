@@ -22,7 +22,7 @@ class Fit(NamedTuple):
 
 
 class Path:
-    """Refit any clusterer for each k. Subclasses are shortcuts to the same partitions.
+    """Refit any clusterer for each k. Subclasses are shortcuts that share work.
 
     A clusterer offers a shortcut through a ``_path()`` method. One that has no number
     of clusters has `k_parameter` None, and takes ``k_values=[None]``.

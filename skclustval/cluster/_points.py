@@ -48,6 +48,10 @@ class Points:
         )
         return packed
 
+    def scaled(self, centres: Array) -> Array:
+        """Give centres in the units that kernels see."""
+        return (centres - self.origin) * self.scale
+
     def for_chunks(self, function: Callable[[int, int], None], work: float) -> None:
         """Call ``function(start, stop)`` on threads, for chunks of whole blocks."""
         step, n_steps = _kernels.points.BLOCK, self.n_blocks

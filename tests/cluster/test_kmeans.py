@@ -10,7 +10,7 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
-from skclustval.cluster import KMeans, _lloyd
+from skclustval.cluster import KMeans, _descent, _lloyd
 
 STEPS = np.array([0, 1, 2, 10, 11, 12, 20, 21, 22.0])[:, None]
 
@@ -89,10 +89,10 @@ def test_threads_and_driver_change_nothing(init, container, monkeypatch):
     X = container(make_blobs(9000, 40, centers=20, cluster_std=4, random_state=0)[0])
     kmeans = KMeans(24, init=init, n_init=2, max_iter=30, random_state=0)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.setattr(_lloyd, "LARGE_ITERATION", 1e12)
+    monkeypatch.setattr(_descent, "LARGE_ITERATION", 1e12)
     expected = kmeans.fit(X).cluster_centers_
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    monkeypatch.setattr(_lloyd, "LARGE_ITERATION", 1)
+    monkeypatch.setattr(_descent, "LARGE_ITERATION", 1)
     assert_array_equal(kmeans.fit(X).cluster_centers_, expected)
 
 
@@ -129,3 +129,13 @@ def test_equal_rows_are_not_split():
 def test_bad_parameters_are_named(parameters):
     with pytest.raises(ValueError, match=next(iter(parameters))):
         KMeans(**parameters).fit(STEPS)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("cell", "name"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+def test_predict_names_a_bad_cell(cell, name, dtype):
+    X = np.random.default_rng(0).random((70, 11)).astype(dtype)
+    kmeans = KMeans(5, random_state=0).fit(X)
+    X[69, 10] = cell
+    with pytest.raises(ValueError, match=f"{name}.*row 69"):
+        kmeans.predict(X)

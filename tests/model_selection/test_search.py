@@ -19,6 +19,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from skclustval import ClusterIndexSearch, FullDataSplit, GapStatistic
+from skclustval._statistics import canonical_order
 from skclustval.cluster import KMeans
 from skclustval.metrics import silhouette_score
 from skclustval.model_selection import _scoring
@@ -56,6 +57,7 @@ def test_finds_k_and_predicts_its_labels(estimator):
 )
 def test_shortcuts_give_the_partitions_of_plain_fits(estimator):
     blobs = make_blobs(200, n_features=3, centers=6, cluster_std=3, random_state=0)[0]
+    blobs = blobs[np.ix_(*canonical_order(blobs))]  # as a k-means path seeds them
     search = ClusterIndexSearch(estimator).fit(blobs)
     for k, labels in zip(search.results_["k"], search.candidate_labels_, strict=True):
         plain = estimator.set_params(n_clusters=k).fit_predict(blobs)
