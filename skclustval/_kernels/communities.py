@@ -148,8 +148,8 @@ def aggregate(graph: tuple, parts: Array, merged: tuple) -> None:
 
 
 @kernel
-def split_components(graph: tuple, labels: Array, components: Array) -> int:
-    """Label the connected pieces of the communities, and count them."""
+def split_components(graph: tuple, labels: Array, components: Array) -> None:
+    """Label the connected pieces of the communities."""
     _, indices, indptr, _ = graph
     n, count = len(labels), 0
     stack, unseen = np.zeros(n + 1, np.uint32), np.zeros(n, np.uint32)
@@ -169,4 +169,3 @@ def split_components(graph: tuple, labels: Array, components: Array) -> int:
                     stack[height], unseen[indices[edge]] = indices[edge], 0
                     height += 1
         count += 1
-    return count

@@ -198,6 +198,13 @@ class Data:
             found = self._neighbors = self._search(self, None, None, n_neighbors, True)
         return found[0][:, :n_neighbors], found[1][:, :n_neighbors]
 
+    def neighbors_among(self, rows: Array, count: int) -> tuple[Array, Array]:
+        """Give what ``take(rows).neighbors(count)`` does, without the copy."""
+        distances, found = self._search(self, rows, rows, count, skip_self=True)
+        positions = np.empty(self.n_rows, np.intp)
+        positions[rows] = np.arange(len(rows))
+        return distances, positions[found]
+
     def _sides(
         self, n_columns: int, other: "Data", rows: Array | None = None
     ) -> list[Array]:

@@ -7,6 +7,8 @@ from skclustval.cluster._dispatch import path_for as path_for
 from skclustval.cluster._hierarchical import HierarchicalClustering
 from skclustval.cluster._kmeans import KMeans
 from skclustval.cluster._kmedoids import KMedoids
+from skclustval.cluster._leiden import Leiden
+from skclustval.cluster._leiden import LeidenPath as LeidenPath
 from skclustval.cluster._mixture import Mixtures as Mixtures
 from skclustval.cluster._path import Fit as Fit
 from skclustval.cluster._path import Path as Path
@@ -14,4 +16,4 @@ from skclustval.cluster._path import fit_labels as fit_labels
 from skclustval.cluster._path import raise_failures as raise_failures
 from skclustval.cluster._tree import cut_tree as cut_tree
 
-__all__ = ["HierarchicalClustering", "KMeans", "KMedoids"]
+__all__ = ["HierarchicalClustering", "KMeans", "KMedoids", "Leiden"]

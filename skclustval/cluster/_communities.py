@@ -3,6 +3,10 @@
 One round moves single nodes between communities, refines each community into connected
 parts, makes each part a node of a smaller graph, and goes on there. So ever larger
 groups of rows move at once, and a community can still fall apart.
+
+Each resolution gets two rounds. The costliest step of the first is to gather lone rows
+into small pieces, which are much the same at any low resolution. So that is done once,
+and the first round starts from the graph of the pieces. The second moves single rows.
 """
 
 from collections.abc import Sequence
@@ -16,7 +20,9 @@ from skclustval._parallel import checkpoint, thread_map
 from skclustval._statistics import Graph
 from skclustval._typing import Array
 
-N_ROUNDS = 2
+#: The shared pieces are found at the resolution n_rows / ROWS_PER_PIECE, at which a
+#: community of more rows than this would lose modularity.
+ROWS_PER_PIECE = 100
 
 
 class Level(NamedTuple):
@@ -39,14 +45,17 @@ def find_communities(
     edges = graph.matrix - sparse.diags_array(graph.matrix.diagonal())
     unsigned = edges.indices.astype(np.uint32), edges.indptr.astype(np.uint32)
     level = Level(edges.data, *unsigned, graph.degrees)
-    total = graph.weights.sum() or 1.0
+    total, finest = graph.weights.sum() or 1.0, graph.n_rows / ROWS_PER_PIECE
+    pieces = _Search(finest / total, np.random.default_rng(seed)).gather(level)
+    coarse = _aggregate(level, pieces)
 
     def solve(resolution: float) -> Array:
         search = _Search(resolution / total, np.random.default_rng(seed))
-        labels = _alone(level)
-        for _ in range(N_ROUNDS):
-            labels = search.improve(level, labels)
-        return _by_size(search.settle(level, labels))
+        if resolution <= finest:
+            start = search.improve(coarse, _alone(coarse)).take(pieces)
+        else:
+            start = search.improve(level, _alone(level))
+        return number_by_size(search.settle(level, search.improve(level, start)))
 
     return thread_map(solve, resolutions, 10 * len(resolutions) * len(graph.weights))
 
@@ -56,6 +65,12 @@ class _Search(NamedTuple):
 
     price: float
     rng: np.random.Generator
+
+    def gather(self, level: Level) -> Array:
+        """Move lone nodes together, into connected pieces."""
+        labels = _alone(level)
+        self._move(level, self._shuffle(level), labels)
+        return _split(level, labels)
 
     def improve(self, level: Level, labels: Array) -> Array:
         """Run one round from these labels."""
@@ -76,9 +91,8 @@ class _Search(NamedTuple):
         while True:
             while self._move(level, order, labels):
                 pass
-            pieces = np.empty_like(labels)
-            count = _kernels.communities.split_components(level, labels, pieces)
-            if count == np.count_nonzero(np.bincount(labels)):
+            pieces = _split(level, labels)
+            if pieces.max() + 1 == np.count_nonzero(np.bincount(labels)):
                 return pieces
             labels = pieces
 
@@ -103,7 +117,14 @@ def _renumber(labels: Array) -> Array:
     return np.cumsum(np.bincount(labels) > 0, dtype=np.uint32).take(labels) - 1
 
 
+def _split(level: Level, labels: Array) -> Array:
+    pieces = np.empty_like(labels)
+    _kernels.communities.split_components(level, labels, pieces)
+    return pieces
+
+
 def _aggregate(level: Level, parts: Array) -> Level:
+    checkpoint()
     n = int(parts.max()) + 1
     room = min(int(level.indptr[-1]), n * n)
     merged = Level(
@@ -116,5 +137,6 @@ def _aggregate(level: Level, parts: Array) -> Level:
     return merged
 
 
-def _by_size(labels: Array) -> Array:
+def number_by_size(labels: Array) -> Array:
+    """Renumber labels from 0 for the commonest. Ties keep their order."""
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).take(labels)

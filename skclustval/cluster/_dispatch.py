@@ -22,7 +22,8 @@ def k_parameter(clusterer: Estimator) -> str | None:
 def path_for(clusterer: Estimator) -> Path:
     """Give the path over k of an unfitted clusterer that is no Pipeline."""
     name = k_parameter(clusterer)
-    if name and hasattr(clusterer, "_path") and (path := clusterer._path()):
+    path = clusterer._path() if hasattr(clusterer, "_path") else None
+    if path and (name or path.parameter):
         return path
     # Told not to compute the full tree, it stops early and numbers clusters otherwise.
     is_tree = type(clusterer) is AgglomerativeClustering and clusterer.compute_full_tree

@@ -34,6 +34,10 @@ class Path:
     compiled = False
     #: Rotating and shifting the data changes no partition.
     rotation_invariant = False
+    #: The parameter that the path runs over, if that is no number of clusters.
+    parameter: str | None = None
+    #: The values of that parameter to try, if the user names none.
+    default_values: tuple[float, ...] = ()
 
     def __init__(self, estimator: Estimator, k_parameter: str | None) -> None:
         self.estimator, self.k_parameter = estimator, k_parameter
