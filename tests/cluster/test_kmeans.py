@@ -85,9 +85,10 @@ def test_offsets_and_units(X, container):
 
 @pytest.mark.parametrize("init", ["k-means++", "random"])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_threads_and_driver_change_nothing(init, container, monkeypatch):
-    X = container(make_blobs(9000, 40, centers=20, cluster_std=4, random_state=0)[0])
-    kmeans = KMeans(24, init=init, n_init=2, max_iter=30, random_state=0)
+@pytest.mark.parametrize(("n", "d", "k"), [(9000, 40, 24), (2000, 100, 100)])
+def test_threads_and_driver_change_nothing(n, d, k, init, container, monkeypatch):
+    X = container(make_blobs(n, d, centers=k - 4, cluster_std=4, random_state=0)[0])
+    kmeans = KMeans(k, init=init, n_init=2, max_iter=30, random_state=0)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setattr(_descent, "LARGE_ITERATION", 1e12)
     expected = kmeans.fit(X).cluster_centers_

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_digits
 
-from skclustval.cluster import KMeans, _descent, _lloyd, _repair, path_for
+from skclustval.cluster import KMeans, _lloyd, _repair, path_for
 
 
 @pytest.fixture(autouse=True)
@@ -98,17 +98,6 @@ def test_no_transfer_of_a_row_helps_after_a_repair():
     is_own = kmeans.labels_[:, None] == np.arange(15)
     costs = cdist(X, kmeans.cluster_centers_, "sqeuclidean") * sizes
     assert_array_equal((costs / (sizes + 1 - 2 * is_own)).argmin(1), kmeans.labels_)
-
-
-@pytest.mark.parametrize("d", [10, 100])
-def test_threads_and_driver_change_no_repair(d, monkeypatch):
-    X, kmeans = planted(100, d, 0)[0], KMeans(100, n_init=1, random_state=0)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.setattr(_descent, "LARGE_ITERATION", 1e12)
-    expected = kmeans.fit(X).cluster_centers_
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    monkeypatch.setattr(_descent, "LARGE_ITERATION", 1)
-    assert_array_equal(kmeans.fit(X).cluster_centers_, expected)
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
