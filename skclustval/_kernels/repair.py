@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.compile import kernel
 from skclustval._kernels.kmeans import COUNT, MASS, SQUARES
 from skclustval._kernels.points import BLOCK, Run, add_row, dot_row, measure
+from skclustval._kernels.vectors import dot
 from skclustval._typing import Array
 
 #: The passes of 2-means that place a split, once its direction is found.
@@ -60,14 +61,6 @@ def excesses(tallies: Array, n_features: int, out: Array) -> float:
     return most
 
 
-@helper
-def _dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for f in range(len(a)):
-        total += a[f] * b[f]
-    return total
-
-
 @kernel
 def split(
     points: Any,
@@ -87,11 +80,11 @@ def split(
     for f in range(len(centre)):
         pull[f] = -centre[f]
     add_row(points, first, 1.0, halves, 1)
-    length, cut, near, far = np.sqrt(_dot(pull, pull)), 0.0, 0.0, 0.0
+    length, cut, near, far = np.sqrt(dot(pull, pull)), 0.0, 0.0, 0.0
     for step in range(n_turns + CUT_PASSES):
         for f in range(len(centre)):
             axis[f], pull[f] = pull[f] / length, 0.0
-        middle, near, far = _dot(axis, centre) + cut, 0.0, 0.0
+        middle, near, far = dot(axis, centre) + cut, 0.0, 0.0
         for row in rows:
             place = dot_row(points, row, axis) - middle
             if step < n_turns or place > 0:
@@ -102,7 +95,7 @@ def split(
                 near += weights[row]
         for f in range(len(centre)):
             pull[f] -= far * centre[f]
-        length = np.sqrt(_dot(pull, pull))
+        length = np.sqrt(dot(pull, pull))
         if step >= n_turns:
             if not (near and far and length):
                 return 0.0, near, far

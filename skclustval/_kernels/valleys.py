@@ -3,6 +3,7 @@
 import numpy as np
 
 from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.vectors import dot
 from skclustval._typing import Array
 
 #: Rows of each cluster in the smallest window, which leaves 8 between the quartiles.
@@ -80,14 +81,6 @@ def _hollowness(residuals: Array, rows: Array, reaches: Array) -> float:
     return at_centre / typical if at_centre > typical > 0 else 1.0
 
 
-@helper
-def _dot(u: Array, v: Array) -> float:
-    total = 0.0
-    for i in range(len(u)):
-        total += u[i] * v[i]
-    return total
-
-
 @kernel
 def _whiten(a: Array, b: Array, shift: Array) -> None:
     """Rescale residuals and the shift of the means so that the pooled scatter is 1.
@@ -98,11 +91,9 @@ def _whiten(a: Array, b: Array, shift: Array) -> None:
     factor, trace = np.empty((d, d)), 0.0
     for f in range(d):
         for g in range(f + 1):
-            factor[f, g] = n * (_dot(a[f], a[g]) + _dot(b[f], b[g])) / (n + d)
+            factor[f, g] = n * (dot(a[f], a[g]) + dot(b[f], b[g])) / (n + d)
         trace += factor[f, f]
-    ridge = trace / n + 1e-12 * _dot(
-        shift, shift
-    )  # piles of equal rows have no scatter
+    ridge = trace / n + 1e-12 * dot(shift, shift)  # piles of equal rows have no scatter
     for f in range(d):  # Cholesky's method, solving as it goes
         factor[f, f] += ridge
         for g in range(f + 1):
@@ -128,7 +119,7 @@ def _positions(
     `share` of the n rows have label 1. In many dimensions, a direction fitted to a row
     would push that row away from the boundary, and so dig a valley of its own.
     """
-    size, distance = residuals.shape[1], _dot(shift, shift)
+    size, distance = residuals.shape[1], dot(shift, shift)
     along, leverage = np.zeros(size), np.zeros(size)
     for f in range(len(residuals)):
         for i in range(size):
@@ -196,7 +187,7 @@ def straight_valley(
             _hollowness(a, near_a, reaches),
             _hollowness(b, near_b, reaches),
         )
-        if _dot(shift, shift) > 0:
+        if dot(shift, shift) > 0:
             _whiten(a, b, shift)
             n = len(near_a) + len(near_b)
             along_a = _positions(a, shift, 0.0, len(near_b) / n, n)

@@ -1,0 +1,12 @@
+"""Arithmetic on plain vectors, without BLAS, whose rounding varies by processor."""
+
+from skclustval._kernels.compile import helper
+from skclustval._typing import Array
+
+
+@helper
+def dot(u: Array, v: Array) -> float:
+    total = 0.0
+    for i in range(len(u)):
+        total += u[i] * v[i]
+    return total
