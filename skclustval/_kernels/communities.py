@@ -34,9 +34,7 @@ def _add_links(
 
 
 @kernel
-def move_nodes(
-    graph: tuple, price: float, order: Array, is_due: Array, labels: Array
-) -> int:
+def move_nodes(graph: tuple, price: float, is_due: Array, labels: Array) -> int:
     """Move each node that is due to its best community, and count the moves.
 
     The neighbours that a node leaves behind become due.
@@ -49,7 +47,7 @@ def move_nodes(
         volumes[labels[node]] += degrees[node]
         sizes[labels[node]] += 1
     n_moves = vacant = 0
-    for node in order:
+    for node in range(n):
         if not is_due[node]:
             continue
         is_due[node] = False
@@ -80,13 +78,12 @@ def move_nodes(
 
 
 @kernel
-def refine(
-    graph: tuple, price: float, order: Array, labels: Array, parts: Array
-) -> None:
+def refine(graph: tuple, price: float, labels: Array, parts: Array) -> None:
     """Grow connected `parts` within each community, from one for each node.
 
     A node that is still alone joins the part that gains most. Both must be well
-    connected: the modularity would not rise if they left their community.
+    connected: the modularity would not rise if they left their community. The paper
+    draws the part at random, and favours the best.
     """
     weights, indices, indptr, degrees = graph
     n = len(labels)
@@ -99,11 +96,11 @@ def refine(
             within += weights[edge] * (labels[indices[edge]] == own)
         parts[node], part_volumes[node], to_rest[node] = node, degrees[node], within
         volumes[own] += degrees[node]
-    for node in order:
+    for node in range(n):
         own, cost = labels[node], price * degrees[node]
         if has_grown[node] or to_rest[node] < cost * (volumes[own] - degrees[node]):
             continue
-        best, most, best_link = node, 0.0, 0.0
+        best, most, best_link = parts[node], 0.0, 0.0
         for position in range(_add_links(graph, node, parts, links, met, 0)):
             part = met[position]  # named after a node in it
             link, volume = links[part], part_volumes[part]

@@ -40,72 +40,75 @@ def find_communities(
     """Give labels for each resolution, numbered from 0 for the largest community.
 
     Each community is connected, and moving one row raises no modularity. The labels
-    for a resolution do not depend on which others are asked for.
+    for a resolution do not depend on which others are asked for. Communities of equal
+    size are numbered in order of appearance.
     """
-    edges = graph.matrix - sparse.diags_array(graph.matrix.diagonal())
-    unsigned = edges.indices.astype(np.uint32), edges.indptr.astype(np.uint32)
-    level = Level(edges.data, *unsigned, graph.degrees)
+    # Nodes are visited in random order, which is quicker if they are stored in it.
+    order = np.random.default_rng(seed).permutation(graph.n_rows)
+    level, places = _as_level(graph.subgraph(order)), np.argsort(order)
     total, finest = graph.weights.sum() or 1.0, graph.n_rows / ROWS_PER_PIECE
-    pieces = _Search(finest / total, np.random.default_rng(seed)).gather(level)
+    pieces = _gather(level, finest / total)
     coarse = _aggregate(level, pieces)
 
     def solve(resolution: float) -> Array:
-        search = _Search(resolution / total, np.random.default_rng(seed))
+        price = resolution / total  # as the kernels' module explains
         if resolution <= finest:
-            start = search.improve(coarse, _alone(coarse)).take(pieces)
+            start = _improve(coarse, price, _alone(coarse)).take(pieces)
         else:
-            start = search.improve(level, _alone(level))
-        return number_by_size(search.settle(level, search.improve(level, start)))
+            start = _improve(level, price, _alone(level))
+        labels = _settle(level, price, _improve(level, price, start))
+        first_rows = np.full(labels.max() + 1, graph.n_rows)
+        np.minimum.at(first_rows, labels, order)
+        return number_by_size(_ranks(first_rows).take(labels)).take(places)
 
     return thread_map(solve, resolutions, 10 * len(resolutions) * len(graph.weights))
 
 
-class _Search(NamedTuple):
-    """The search at one resolution. The kernels' module explains the `price`."""
+def _as_level(graph: Graph) -> Level:
+    edges = graph.matrix
+    if (loops := edges.diagonal()).any():
+        edges = edges - sparse.diags_array(loops)
+    unsigned = edges.indices.astype(np.uint32), edges.indptr.astype(np.uint32)
+    return Level(edges.data, *unsigned, graph.degrees)
 
-    price: float
-    rng: np.random.Generator
 
-    def gather(self, level: Level) -> Array:
-        """Move lone nodes together, into connected pieces."""
-        labels = _alone(level)
-        self._move(level, self._shuffle(level), labels)
-        return _split(level, labels)
+def _gather(level: Level, price: float) -> Array:
+    """Move lone nodes together, into connected pieces."""
+    labels = _alone(level)
+    _move(level, price, labels)
+    return _split(level, labels)
 
-    def improve(self, level: Level, labels: Array) -> Array:
-        """Run one round from these labels."""
-        order = self._shuffle(level)
-        self._move(level, order, labels)
-        parts = np.empty_like(labels)
-        _kernels.communities.refine(level, self.price, order, labels, parts)
-        is_founder = parts == _alone(level)
-        if is_founder.all():
-            return labels
-        parts = _renumber(parts)
-        start = _renumber(labels[is_founder])
-        return self.improve(_aggregate(level, parts), start).take(parts)
 
-    def settle(self, level: Level, labels: Array) -> Array:
-        """Move nodes and split disconnected communities until neither gains."""
-        order = self._shuffle(level)
-        while True:
-            while self._move(level, order, labels):
-                pass
-            pieces = _split(level, labels)
-            if pieces.max() + 1 == np.count_nonzero(np.bincount(labels)):
-                return pieces
-            labels = pieces
+def _improve(level: Level, price: float, labels: Array) -> Array:
+    """Run one round from these labels."""
+    _move(level, price, labels)
+    parts = np.empty_like(labels)
+    _kernels.communities.refine(level, price, labels, parts)
+    is_founder = parts == _alone(level)
+    if is_founder.all():
+        return labels
+    parts, start = _renumber(parts), _renumber(labels[is_founder])
+    return _improve(_aggregate(level, parts), price, start).take(parts)
 
-    def _shuffle(self, level: Level) -> Array:
-        return self.rng.permutation(len(level.degrees)).astype(np.uint32)
 
-    def _move(self, level: Level, order: Array, labels: Array) -> bool:
-        """Move nodes until none is due, and tell whether any moved."""
-        is_due, has_moved = np.ones(len(labels), bool), False
-        while _kernels.communities.move_nodes(level, self.price, order, is_due, labels):
-            checkpoint()
-            has_moved = True
-        return has_moved
+def _settle(level: Level, price: float, labels: Array) -> Array:
+    """Move nodes and split disconnected communities until neither gains."""
+    while True:
+        while _move(level, price, labels):
+            pass
+        pieces = _split(level, labels)
+        if pieces.max() + 1 == np.count_nonzero(np.bincount(labels)):
+            return pieces
+        labels = pieces
+
+
+def _move(level: Level, price: float, labels: Array) -> bool:
+    """Move nodes until none is due, and tell whether any moved."""
+    is_due, has_moved = np.ones(len(labels), bool), False
+    while _kernels.communities.move_nodes(level, price, is_due, labels):
+        checkpoint()
+        has_moved = True
+    return has_moved
 
 
 def _alone(level: Level) -> Array:
@@ -139,4 +142,8 @@ def _aggregate(level: Level, parts: Array) -> Level:
 
 def number_by_size(labels: Array) -> Array:
     """Renumber labels from 0 for the commonest. Ties keep their order."""
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).take(labels)
+    return _ranks(-np.bincount(labels)).take(labels)
+
+
+def _ranks(keys: Array) -> Array:
+    return np.argsort(np.argsort(keys, kind="stable"))
