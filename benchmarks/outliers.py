@@ -1,17 +1,20 @@
-"""ROC AUC on planted outliers, beside IsolationForest and LocalOutlierFactor.
+"""How well ClusterOutlierDetector finds planted outliers, and spares clean rows.
 
-    python benchmarks/outliers.py [--repeats 5]
+    python benchmarks/outliers.py [--repeats 5] [--first-seed 0] [--ablation]
 
-All three run with their defaults. The outliers are simulated, and so are the ordinary
-rows but for scikit-learn's bundled digits and wine. For contextual outliers, our
-detector is told the context columns, and the peers get all columns, standardised.
+IsolationForest and LocalOutlierFactor run beside it, at their defaults. Where ours is
+told a context or a metric, they get all columns, encoded and standardised. With
+--ablation, each part and constant of the detector is taken out or changed in turn.
 """
 
 import argparse
+import warnings
+from contextlib import ExitStack
+from unittest import mock
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.datasets import load_digits, load_wine, make_blobs, make_moons
+import pandas as pd
+from outlier_data import CLEAN, PLANTED
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor
@@ -19,150 +22,151 @@ from sklearn.preprocessing import scale
 
 from skclustval.outliers import ClusterOutlierDetector
 
-SHARE = 0.03
-N_ROWS = 1200
+
+def same_labels(matrix, labels, *_):
+    return labels
 
 
-def blobs(rng, *args, **params):
-    return make_blobs(*args, **params, random_state=rng.integers(2**31))[0]
+def all_distinct(matrix, rows):
+    return np.ones(len(rows), bool)
 
 
-def stretched(rng):
-    axes = rng.normal(size=(3, 6, 6)) * np.geomspace(2, 0.1, 6)[:, None]
-    centres = rng.uniform(-12, 12, (3, 1, 6))
-    return np.vstack(rng.normal(size=(3, N_ROWS // 3, 6)) @ axes + centres)
-
-
-ORDINARY = {
-    "blobs, 2 features": lambda rng: blobs(rng, N_ROWS, 2, centers=5),
-    "blobs, 20 features": lambda rng: blobs(rng, N_ROWS, 20, centers=6),
-    "unequal spreads": lambda rng: blobs(
-        rng, [600, 400, 200], 3, cluster_std=[0.3, 1, 2]
-    ),
-    "stretched": stretched,
-    "moons": lambda rng: make_moons(N_ROWS, noise=0.07, random_state=rng.integers(99))[
-        0
-    ],
-    "digits": lambda rng: load_digits().data,
-    "wine": lambda rng: scale(load_wine().data),
+#: What to replace in the private modules of skclustval.outliers.
+ABLATIONS = {
+    "nothing": {},
+    "equal rows count as distinct": {"_profile.is_distinct": all_distinct},
+    "pieces are not joined": {"_space.join_touching": same_labels},
+    "pieces join across gaps wider than themselves": {
+        "_members._diameter": lambda *_: np.inf
+    },
+    "no search for enclaves": {
+        "_space.without_enclaves": same_labels,
+        "_context.without_enclaves": same_labels,
+    },
+    "no search for a background": {"_members._is_background": lambda *_: False},
+    "no fences on cells": {"_cells.CellFences.excess": lambda *_: -np.inf},
+    "no trend within a context": {"_context.Behaviour._fit_trend": lambda *_: None},
+    "`FENCE` = 3.5": {"_profile.FENCE": 3.5},
+    "`FENCE` = 5.5": {"_profile.FENCE": 5.5},
+    "no `QUARTILE_BOUNDS`": {"_profile.QUARTILE_BOUNDS": (1 + 1e-9, np.inf)},
+    "no `LEAST_GAP`": {"_profile.LEAST_GAP": 0, "_members.LEAST_GAP": 0},
+    "no `NEAR_SHARE`": {"_profile.NEAR_SHARE": 0},
+    "no `UNSURE_ROWS`": {"_profile.UNSURE_ROWS": 1e-9, "_members.UNSURE_ROWS": 0},
+    "no `LOCAL`": {"_profile.LOCAL": 0},
+    "no `TIGHT`": {"_profile.TIGHT": 0},
+    "`TOUCH` = 1": {"_members.TOUCH": 1},
+    "no `MAX_OUTLYING_SHARE`": {
+        "_members.MAX_OUTLYING_SHARE": 1,
+        "_space.MAX_OUTLYING_SHARE": 1,
+    },
+    "no `SMALL_SHARE`": {"_space.SMALL_SHARE": 1},
+    "no `SMALL_ROWS`": {"_space.SMALL_ROWS": np.inf},
+    "no `ROWS_PER_CLUSTER`": {"_space.ROWS_PER_CLUSTER": 0},
+    "`MAX_FITS` = 1": {"_space.MAX_FITS": 1},
+    "`PIECES` = `CONTEXTS`": {"_detector.PIECES": 0.5},
+    "`CONTEXTS` = `PIECES`": {"_detector.CONTEXTS": 2},
+    "no `RARE`": {"_context.RARE": 1e-9},
 }
 
 
-def spacings(X):
-    """Give each row's distance to its tenth neighbour."""
-    return np.partition(cdist(X, X), 10, axis=1)[:, 10]
+def summarise(case, scores, is_flagged):
+    """Give the AUC and the share of planted rows found, or of clean rows flagged."""
+    if not case.n_planted:
+        return {"flagged": is_flagged.mean()}
+    is_ordinary = np.arange(len(scores)) < len(scores) - case.n_planted
+    return {
+        "AUC": roc_auc_score(is_ordinary, scores),
+        "found": is_flagged[~is_ordinary].mean(),
+    }
 
 
-def directions(rng, n, n_features):
-    vectors = rng.normal(size=(n, n_features))
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+def ours(case):
+    detector = ClusterOutlierDetector(random_state=0, **case.params).fit(case.X)
+    figures = summarise(
+        case, detector.score_samples(case.X), detector.kinds_ != "inlier"
+    )
+    if case.kind:
+        figures["named"] = np.mean(detector.kinds_[-case.n_planted :] == case.kind)
+    return figures
 
 
-def scattered(rng, X, n):
-    """Uniform in the data's box, widened by a fifth."""
-    margin = np.ptp(X, axis=0) / 10
-    return rng.uniform(X.min(axis=0) - margin, X.max(axis=0) + margin, (n, X.shape[1]))
+def for_peers(case):
+    if not case.params.keys() & {"context", "metric"}:
+        return case.X
+    table = pd.get_dummies(pd.DataFrame(case.X)).astype(float)
+    return scale(table.fillna(table.median()))
 
 
-def displaced(rng, X, n):
-    """Rows moved by a few times their own spacing: more where dimensions are few."""
-    rows = rng.choice(len(X), n, replace=False)
-    steps = spacings(X)[rows, None] * (1.2 + 12 / X.shape[1])
-    return X[rows] + steps * directions(rng, n, X.shape[1])
+def forest(case):
+    X = for_peers(case)
+    scores = IsolationForest(random_state=0).fit(X).decision_function(X)
+    return summarise(case, scores, scores < 0)
 
 
-def micro_clusters(rng, X, n):
-    """Two tight groups of n rows, each in a void near the data."""
-    spacing, n_features = np.median(spacings(X)), X.shape[1]
-    gap = spacing * (1.5 + 20 / n_features)
-    centres = X[rng.choice(len(X), 999)] + 1.5 * gap * directions(rng, 999, n_features)
-    centres = centres[cdist(centres, X).min(axis=1) > gap]
-    centres = centres[[0, cdist(centres[:1], centres).argmax()]]
-    noise = rng.normal(0, spacing / 2 / np.sqrt(n_features), (2, n, n_features))
-    return np.vstack(centres[:, None] + noise)
+def local_outlier_factor(case):
+    peer = LocalOutlierFactor()
+    is_flagged = peer.fit_predict(for_peers(case)) < 0
+    return summarise(case, peer.negative_outlier_factor_, is_flagged)
 
 
-def seasons(rng):
-    month = rng.uniform(0, 12, (N_ROWS, 1))
-    return month, 10 * np.sin(month * np.pi / 6) + rng.normal(size=month.shape)
-
-
-def regimes(rng):
-    regime = rng.integers(0, 4, N_ROWS)
-    context, values = 8 * np.eye(4)[regime], 6 * np.eye(4)[regime, :3]
-    return rng.normal(context), rng.normal(values)
-
-
-def linear(rng):
-    context = rng.normal(size=(N_ROWS, 4))
-    return context, rng.normal(context @ rng.normal(size=(4, 2)), 0.3)
-
-
-CONTEXTUAL = {
-    "seasons": seasons,
-    "four regimes": regimes,
-    "linear response": linear,
-    "halves of digits": lambda rng: np.hsplit(load_digits().data, 2),
-}
-
-
-def with_added(make, plant):
-    def draw(rng):
-        X = make(rng)
-        planted = plant(rng, X, round(SHARE * len(X)))
-        return np.vstack([X, planted]), len(planted), None
-
-    return draw
-
-
-def with_swapped(make):
-    """The last rows take the values of the most different of five other rows."""
-
-    def draw(rng):
-        context, values = make(rng)
-        n, values = round(SHARE * len(values)), values.copy()
-        for row in range(-n, 0):
-            others = values[rng.choice(len(values) - n, 5)]
-            values[row] = others[cdist(values[[row]], others).argmax()]
-        return np.hstack([context, values]), n, range(context.shape[1])
-
-    return draw
-
-
-def aucs(X, n_planted, context):
-    ours = ClusterOutlierDetector(context=context, random_state=0).fit(X)
-    Z = X if context is None else scale(X)
-    scores = [
-        ours.score_samples(X),
-        IsolationForest(random_state=0).fit(Z).score_samples(Z),
-        LocalOutlierFactor().fit(Z).negative_outlier_factor_,
+def measure(detector, kinds, seeds):
+    """Give a row for each data set of each kind: its mean over the seeds."""
+    rows = [
+        {"kind": kind, "set": number, **detector(draw(np.random.default_rng(seed)))}
+        for kind, draws in kinds.items()
+        for number, draw in enumerate(draws)
+        for seed in seeds
     ]
-    is_ordinary = np.arange(len(X)) < len(X) - n_planted
-    return [roc_auc_score(is_ordinary, score) for score in scores]
+    by_set = pd.DataFrame(rows).groupby(["kind", "set"], sort=False).mean()
+    return by_set.groupby("kind", sort=False)
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*names):
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def compare(seeds):
+    detectors = ours, forest, local_outlier_factor
+    peers = "IsolationForest", "LocalOutlierFactor"
+    print_header("planted outliers", "sets", "found", "AUC", *peers)
+    tables = [measure(detector, PLANTED, seeds).mean() for detector in detectors]
+    for kind, draws in PLANTED.items():
+        aucs = [f"{table.AUC[kind]:.3f}" for table in tables]
+        print_row(kind, len(draws), f"{tables[0].found[kind]:.0%}", *aucs)
+    print_header("clean data", "sets", "worst set", "flagged", *peers)
+    shares = [measure(detector, CLEAN, seeds).flagged for detector in detectors]
+    for kind, draws in CLEAN.items():
+        means = [f"{share.mean()[kind]:.1%}" for share in shares]
+        print_row(kind, len(draws), f"{shares[0].max()[kind]:.1%}", *means)
+
+
+def ablate(seeds):
+    print_header("change", "AUC", "found", "named", "flagged", "worst set")
+    for name, changes in ABLATIONS.items():
+        with ExitStack() as stack:
+            for target, value in changes.items():
+                stack.enter_context(mock.patch(f"skclustval.outliers.{target}", value))
+            planted = measure(ours, PLANTED, seeds).mean().mean()
+            clean = measure(ours, CLEAN, seeds).flagged
+        shares = planted.found, planted.named, clean.mean().mean(), clean.max().max()
+        print_row(name, f"{planted.AUC:.3f}", *(f"{share:.1%}" for share in shares))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--repeats", type=int, default=5)
-    seeds = range(parser.parse_args().repeats)
-    kinds = {
-        kind: {name: with_added(make, plant) for name, make in ORDINARY.items()}
-        for kind, plant in [
-            ("point, scattered", scattered),
-            ("point, displaced", displaced),
-            ("collective", micro_clusters),
-        ]
-    }
-    kinds["contextual"] = {name: with_swapped(f) for name, f in CONTEXTUAL.items()}
-    for kind, cases in kinds.items():
-        print(f"\n{kind:22}{'ours':>8}{'forest':>8}{'LOF':>8}")
-        table = {
-            name: np.mean([aucs(*draw(np.random.default_rng(s))) for s in seeds], 0)
-            for name, draw in cases.items()
-        }
-        table["mean"] = np.mean(list(table.values()), axis=0)
-        for name, row in table.items():
-            print(f"  {name:20}" + "".join(f"{value:8.3f}" for value in row))
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--ablation", action="store_true")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)  # about equal rows, which are meant
+    run = ablate if options.ablation else compare
+    run(range(options.first_seed, options.first_seed + options.repeats))
 
 
 if __name__ == "__main__":

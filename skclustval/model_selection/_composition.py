@@ -98,4 +98,4 @@ def seed_inner(estimator: Estimator, seed: int) -> Estimator:
         for name, value in estimator.get_params().items()
         if value is None and name.rpartition("__")[2] == "random_state"
     }
-    return estimator.set_params(**unseeded)
+    return estimator.set_params(**unseeded) if unseeded else estimator

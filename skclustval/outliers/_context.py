@@ -7,13 +7,13 @@ from skclustval._input import NOISE
 from skclustval._statistics import Data
 from skclustval._statistics.distances import as_dense
 from skclustval._typing import Array, Table
-from skclustval.outliers._members import groups_of, without_enclaves
+from skclustval.outliers._members import LEAST_ROWS, groups_of, without_enclaves
 from skclustval.outliers._profile import Profile, distances_among
 
 #: Ridge penalties, as multiples of the context's sum of squares in a cluster.
 PENALTIES = np.logspace(-4, 3, 8)
-#: A trend needs this many rows for each of its coefficients.
-ROWS_PER_SLOPE = 2
+#: What holds for less than this share of a column's cells does not set its unit.
+RARE = 0.1
 
 
 class Behaviour:
@@ -43,7 +43,7 @@ class Behaviour:
         ordinary = np.where(verdict.excess < 1, clusters, NOISE)[sample]
         for group in groups_of(ordinary):
             rows = sample[group]
-            if len(rows) >= ROWS_PER_SLOPE * (contexts.n_features + 2):
+            if len(rows) >= contexts.n_features + LEAST_ROWS:
                 self._fit_trend(
                     clusters[rows[0]], as_dense(contexts.X[rows]), scaled.X[rows]
                 )
@@ -105,9 +105,16 @@ def _spreads(X: Array, labels: Array) -> Array:
     gaps = np.abs(
         np.vstack([X[g] - np.median(X[g], axis=0) for g in groups_of(labels)])
     )
-    # A column that is mostly constant must not weigh more for its rare changes.
-    robust = np.maximum(
-        np.quantile(gaps, 0.75, axis=0), np.quantile(gaps, 0.95, axis=0) / 2
+    return np.array(
+        [
+            _spread(column) if column.any() else span or 1.0
+            for column, span in zip(gaps.T, np.ptp(X, axis=0), strict=True)
+        ]
     )
-    choices = [robust, gaps.max(axis=0) / 10, np.ptp(X, axis=0)]
-    return np.select([choice > 0 for choice in choices], choices, 1.0)
+
+
+def _spread(gaps: Array) -> float:
+    """Give a large gap among those that are not 0, or less if any gap is rare."""
+    changes = gaps[gaps > 0]
+    rarity = min(len(changes) / (RARE * len(gaps)), 1)
+    return float(np.quantile(changes, 1 - RARE, method="lower") * np.sqrt(rarity))

@@ -1,6 +1,7 @@
 """Point, collective and contextual outliers, around any clusterer."""
 
 from functools import partial
+from math import ceil, sqrt
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -23,17 +24,14 @@ from skclustval._statistics import Data
 from skclustval._typing import Array, Estimator, MetricLike, RandomStateLike, Table
 from skclustval.cluster import KMeans, KMedoids
 from skclustval.model_selection._composition import flatten, seed_inner
-from skclustval.model_selection._search import ClusterIndexSearch
 from skclustval.outliers._context import Behaviour
-from skclustval.outliers._profile import FAR
-from skclustval.outliers._space import SAMPLE_ROWS, ClusteredSpace
+from skclustval.outliers._members import FAR, LEAST_ROWS
+from skclustval.outliers._profile import SAMPLE_ROWS
+from skclustval.outliers._space import ClusteredSpace
 
-#: Too many clusters do little harm, while too few let micro-clusters blend in.
-DEFAULT_K = (8, 12, 16, 24, 32)
-FINER_K = (32, 40, 50, 64, 80, 100)
-#: In one or two dimensions they do harm: a piece of a cluster makes its tail look far.
-COARSER_K = (2, 3, 4, 5, 6)
-LEAST_ROWS_PER_CLUSTER = 25
+#: By default, n rows are cut into this many times √n clusters. Many pieces do no harm,
+#: as those that touch are joined. Contexts stay apart, so each needs rows of its own.
+PIECES, CONTEXTS = 2.0, 0.5
 
 
 class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimator):
@@ -50,20 +48,21 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
     Parameters
     ----------
     estimator : clusterer, Pipeline or meta-estimator, default=None
-        What finds the clusters. None searches up to 100 clusters, fewer on small data,
-        among at most 2,500 of the rows: with KMeans, or KMedoids if `metric` is set.
+        What finds the clusters. None cuts at most 2,500 of the rows into many pieces,
+        with KMeans, or KMedoids if `metric` is set, and joins those that touch.
     contamination : "auto" or float, default="auto"
         The share of the training rows to flag, at most 0.5. "auto" flags the rows
-        beyond a fence, which few rows of Gaussian clusters pass.
+        beyond a fence, which it learns from the spread of the ordinary rows.
     context : list, default=None
         Names or positions of columns. Only these are clustered, and the others are
         judged within each such cluster, in units of their spread there.
     min_cluster_size : "auto", int or float, default="auto"
-        The rows, or the share of the rows, that make a group a cluster. "auto" is 5%,
-        or half the size of a typical row's cluster if that is less.
+        The rows, or the share of the rows, that make a group a cluster. "auto" is 5% or
+        75 rows, whichever is fewer, and fewer still if many rows are in small groups.
     metric : str or callable, default="auto"
         The metric of the clustered columns. "auto" is the clusterer's, or Euclidean.
         "gower" takes a mixed table, and also serves the columns outside the context.
+        Under it, one wild cell makes a row an outlier.
     random_state : int, RandomState instance or None, default=None
         Seeds the sampling of large data, and every inner ``random_state`` that is None.
 
@@ -72,7 +71,7 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
     kinds_ : ndarray of shape (n_samples,)
         "inlier", "point", "collective" or "contextual" for each training row.
     clusters_ : ndarray of shape (n_samples,)
-        The large cluster, or context, in which each training row was judged.
+        The large cluster, or context, that is nearest to each training row.
     offset_ : float
         The `score_samples` below which a row is an outlier: -1 under "auto".
     estimator_ : estimator
@@ -142,7 +141,7 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
                 judged, is_mixed, contexts, self.clusters_, space.sample, rng
             )
         scores, kinds = self._judge(X, space.verdict)
-        del space.verdict, space.is_collective
+        del space.verdict
         self.offset_ = -1.0
         if self.contamination != "auto":
             self.offset_ = float(np.quantile(scores, float(self.contamination)))
@@ -291,32 +290,25 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
             metric = "precomputed"
         elif self.estimator is None:
             rows = np.sort(rng.permutation(rows)[:SAMPLE_ROWS])
-        for k_values in DEFAULT_K, FINER_K:
-            make = partial(self._make_estimator, k_values, seed)
-            space = ClusteredSpace(make, X, rows, metric, self.min_cluster_size, rng)
-            if self.estimator is not None or not _is_too_coarse(space):
-                break
-        return space
+        return ClusteredSpace(
+            partial(self._make_estimator, seed),
+            X,
+            rows,
+            metric,
+            self.min_cluster_size,
+            rng,
+            in_pieces=self.estimator is None and self.context is None,
+        )
 
-    def _make_estimator(self, k_values: tuple, seed: int, X: Table) -> Estimator:
+    def _make_estimator(self, seed: int, X: Table) -> Estimator:
         if self.estimator is not None:
             return seed_inner(clone(self.estimator), seed)
         is_euclidean = self.metric in ("auto", "euclidean")
         data = Data.read(X, "euclidean" if is_euclidean else self.metric)
-        most = max(data.n_rows // LEAST_ROWS_PER_CLUSTER, 1)
-        most = min(most, data.count_distinct(most))
+        wanted = (PIECES if self.context is None else CONTEXTS) * sqrt(data.n_rows)
+        k = data.count_distinct(ceil(min(wanted, data.n_rows / LEAST_ROWS)))
         clusterer = KMeans() if is_euclidean else KMedoids(metric=self.metric)
-        if data.n_features <= 2 and data.has_features and self.context is None:
-            k_values = (*COARSER_K, *k_values)
-        if most < k_values[1]:
-            k = min(most, k_values[0])
-            return clusterer.set_params(n_clusters=k, random_state=seed)
-        return ClusterIndexSearch(
-            clusterer,
-            k_values=sorted({min(k, most) for k in k_values}),
-            min_cluster_size=1,
-            random_state=seed,
-        )
+        return clusterer.set_params(n_clusters=k, n_init=1, random_state=seed)
 
     def _metric_of_input(self) -> MetricLike:
         """Give the metric under which X itself is read."""
@@ -337,13 +329,3 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
         if metric == "precomputed":
             tags.input_tags.pairwise = tags.input_tags.positive_only = True
         return tags
-
-
-def _is_too_coarse(space: ClusteredSpace) -> bool:
-    """Tell whether the default search has taken clusters for micro-clusters.
-
-    It has if they hold many rows, or if well-parted clusters outran its range.
-    """
-    search, share = space.estimator, space.is_collective.mean()
-    at_edge = getattr(search, "n_clusters_", 0) == DEFAULT_K[-1]
-    return bool(share > 0.1 or (share and at_edge and search.best_score_ > 0.6))

@@ -1,118 +1,144 @@
-"""What is usual in each cluster, and how far from it a row is.
+"""What is usual in each region of the data, and how far from it a row is.
 
-A row's distance from a cluster is that to its nearest few members, so it follows any
-shape under any metric. Its ratio is that distance over the members' own median. Its
-excess rescales the ratio, so that 0 is typical and 1 is the fence, in any dimension.
+A row's distance from a region is the mean distance to its neighbours among the members,
+so it follows any shape under any metric. Its ratio is that distance over the spacing of
+the members there. Its excess rescales the ratio, so that 0 is typical and 1 is the
+fence, in any dimension.
+
+Spacings are measured between distinct rows. So a pile of equal rows sets no scale, and
+counts have that of their steps.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from skclustval._input import MAX_MAGNITUDE, NOISE
-from skclustval._parallel import checkpoint, thread_map
+from skclustval._input import MAX_MAGNITUDE
+from skclustval._parallel import thread_map
 from skclustval._statistics import Data
 from skclustval._statistics.landmarks import Landmarks
 from skclustval._typing import Array
-from skclustval.outliers._members import groups_of, near_distances
+from skclustval.outliers._cells import CellFences
+from skclustval.outliers._members import (
+    FAR,
+    LEAST_GAP,
+    LEAST_ROWS,
+    UNSURE_ROWS,
+    count_neighbors,
+    groups_of,
+    is_distinct,
+    spacings,
+    with_allowance,
+)
 
-#: Gaps below this share of a cluster's width matter little, however dense it is.
-BLUR = 0.25
-#: A cluster of equal rows counts as this share of the mean distance wide.
-LEAST_WIDTH = 1e-3
-#: On counts and ratings, a cluster counts as at least this many steps wide.
-LEAST_STEPS = 2
-#: The fence lies this many times as far above the median as the ninth decile does,
-FENCE = 3.5
-#: at a gap of at least this share of a cluster's width, which binds in few dimensions,
-LEAST_GAP = 0.8
-#: and at least this share of the median above it.
-LEAST_MARGIN = 0.05
-#: The excess below which a row joins the members. It is strict, so that a micro-cluster
-#: cannot creep in row by row.
-JOIN = 0.5
-#: The excess from which a row is far from its cluster, not just in its tail.
-FAR = 2.0
-#: A far row with this many far neighbours is part of a micro-cluster.
-COMPANIONS = 4
-#: The spread of all clusters counts for as much as this many members of one.
-PRIOR_ROWS = 20
-MAX_ROUNDS = 8
-MAX_FAR_ROWS = 2500
+#: The fence lies this many times as far above the members' median ratio as their upper
+#: quartile does, on a log scale. So even a power law has only 2% beyond it.
+FENCE = 4.5
+#: The bounds of that quartile over the median, which ties or chance can make anything.
+QUARTILE_BOUNDS = 1.01, 1.5
+#: The fence is no nearer than a member must go to reach this share of its region.
+NEAR_SHARE = 0.1
+#: The weight of the neighbours' spacing against their region's, on a log scale.
+LOCAL = 0.5
+#: Far rows are together within the fence, or within this share of their distance.
+TIGHT = 0.1
+#: Profiles, and micro-clusters, are learned from this many rows.
+SAMPLE_ROWS = 2500
 
 
 class Verdict(NamedTuple):
-    """Each row's cluster, its distance and excess there, and its least excess."""
+    """For each row: its cluster, its excess there, and the least excess anywhere."""
 
     cluster: Array
-    distance: Array
     excess: Array
     least_excess: Array
+    #: How near other outliers must be to keep the row company.
+    reach: Array
+
+
+class Spacings(NamedTuple):
+    """The spacing of each member of a region, and which of them tell what is usual."""
+
+    own: Array
+    is_counted: Array
 
 
 class Profile:
-    """The ordinary rows of each cluster, learned from a sample and its distances.
+    """The ordinary rows of each region, learned from a sample and its distances.
 
-    Rows beyond the fence leave the first `members`, and rows well within it join, until
-    nothing changes. They join their nearest cluster, unless `homes` names one.
+    `regions` is NOISE for the rows that are no members. A row is reported in the
+    cluster of its nearest member, which `clusters` gives.
     """
 
     def __init__(
-        self,
-        data: Data,
-        sample: Array,
-        matrix: Array,
-        members: Array,
-        homes: Array | None = None,
+        self, data: Data, sample: Array, matrix: Array, regions: Array, clusters: Array
     ) -> None:
-        self.step = _lattice_step(matrix, members)
-        for _ in range(MAX_ROUNDS):
-            checkpoint()
-            columns = self._learn(matrix, members)
-            verdict = self._judge(matrix[:, columns], homes)
-            is_out, previous = members == NOISE, members
-            members = np.where(is_out, verdict.cluster, members)
-            members[verdict.excess > np.where(is_out, JOIN, 1)] = NOISE
-            if np.array_equal(members, previous):
-                break
-        self.landmarks = Landmarks(data, sample[columns])
+        groups = groups_of(regions)
+        members = np.concatenate(groups)
+        self.landmarks = Landmarks(data, sample[members])
+        self.clusters = clusters[members]
+        self.names = regions[[group[0] for group in groups]]
+        self.bounds = np.cumsum([len(group) for group in groups])
+        self.cells = CellFences(data, sample, groups)
+        firsts = [is_distinct(matrix, group) for group in groups]
+        self.counts = [count_neighbors(first.sum()) for first in firsts]
+        measured = _measure(matrix, groups, firsts)
+        self.log_scales = _log_scales(measured)
+        self._set_fence(matrix, groups, measured)
 
-    def _learn(self, matrix: Array, members: Array) -> Array:
-        """Measure the clusters, and give their members one cluster after another."""
-        groups = groups_of(members)
-        sizes = [len(group) for group in groups]
-        self.names = members[[group[0] for group in groups]]
-        self.bounds = np.cumsum(sizes)
-        blocks = [matrix[np.ix_(group, group)] for group in groups]
-        widths = np.array([np.median(block.mean(axis=1)) for block in blocks])
-        widths = np.maximum(widths, LEAST_STEPS * self.step)
-        scale = np.average(widths, weights=sizes) or matrix.mean() or 1 / MAX_MAGNITUDE
-        self.blurs = BLUR * np.maximum(widths, LEAST_WIDTH * scale)
-        own = list(map(np.hypot, map(near_distances, blocks), self.blurs))
-        medians = np.array([np.median(distances) for distances in own])
-        self.spreads = _steadied(medians, sizes)
-        ratios = np.concatenate(own) / np.repeat(self.spreads, sizes)
-        gaps = np.repeat(np.hypot(LEAST_GAP * widths, self.blurs) / medians, sizes)
-        self.margin = max(
-            FENCE * (np.quantile(ratios, 0.9) - 1), np.median(gaps) - 1, LEAST_MARGIN
+    def _set_fence(
+        self, matrix: Array, groups: list[Array], measured: list[Spacings]
+    ) -> None:
+        ratios, floors = [], []
+        for region, (own, is_counted) in enumerate(measured):
+            tile = matrix[np.ix_(groups[region][is_counted], groups[region])]
+            scales = self._look_up(region, tile)[1]
+            ratios.append(own[is_counted] / scales)
+            # In few dimensions, spacings are tiny beside a region's width.
+            near, width = np.quantile(tile, [NEAR_SHARE, 0.5], axis=1)
+            floors.append(np.maximum(near, LEAST_GAP * width) / scales)
+        pooled = np.concatenate(ratios)
+        self.typical, upper = np.quantile(pooled, [0.5, 0.75], method="lower")
+        # Few rows cannot show that the spread is very small.
+        quartile = max(upper / self.typical, 1 + 1 / len(pooled))
+        fence = max(
+            self.typical * np.clip(quartile, *QUARTILE_BOUNDS) ** FENCE,
+            np.median(np.concatenate(floors)),
         )
-        return np.concatenate(groups)
+        self.margin = with_allowance(fence - self.typical, len(pooled))
+
+    def _look_up(self, region: int, tile: Array) -> tuple[Array, Array]:
+        """Give each row's distance from a region's members, and their scale there."""
+        count = self.counts[region]
+        last = min(count, tile.shape[1] - 1)
+        nearest = np.partition(tile, last, axis=1)[:, : last + 1]
+        # A member leaves itself out, and so takes one more neighbour.
+        is_member = nearest.min(axis=1) == 0
+        total = nearest[:, :count].sum(axis=1) + is_member * nearest[:, last]
+        is_near = tile <= nearest[:, [last]]
+        log_scale = is_near @ self.log_scales[region] / is_near.sum(axis=1)
+        return total / count, np.exp(log_scale)
 
     def _judge(self, tile: Array, homes: Array | None) -> Verdict:
         parts = np.split(tile, self.bounds[:-1], axis=1)
-        distances = np.column_stack([near_distances(part) for part in parts])
-        excesses = (np.hypot(distances, self.blurs) / self.spreads - 1) / self.margin
-        chosen = distances.argmin(axis=1)
+        distances, scales = np.stack(
+            [self._look_up(r, part) for r, part in enumerate(parts)], axis=-1
+        )
+        excesses = (distances / scales - self.typical) / self.margin
+        chosen = excesses.argmin(axis=1)
         if homes is not None:
             is_home = self.names == homes[:, None]
             chosen = np.where(is_home.any(axis=1), is_home.argmax(axis=1), chosen)
         cells = np.arange(len(tile)), chosen
         return Verdict(
-            self.names[chosen], distances[cells], excesses[cells], excesses.min(axis=1)
+            self.clusters[tile.argmin(axis=1)],
+            excesses[cells],
+            excesses.min(axis=1),
+            np.maximum(scales * (self.typical + self.margin), TIGHT * distances)[cells],
         )
 
     def judge(self, data: Data, homes: Array | None = None) -> Verdict:
-        """Judge each row in its nearest cluster, unless `homes` names one."""
+        """Judge each row in the region that suits it best, unless `homes` names one."""
 
         def judge_block(rows: Array) -> Verdict:
             tile = self.landmarks.tile(data, rows)
@@ -122,48 +148,66 @@ class Profile:
         parts = thread_map(
             judge_block, data.blocks(), 4 * data.n_rows * self.bounds[-1]
         )
-        return Verdict(*map(np.concatenate, zip(*parts, strict=True)))
+        cluster, excess, least, reach = map(np.concatenate, zip(*parts, strict=True))
+        wild = self.cells.excess(data)
+        return Verdict(
+            cluster, np.maximum(excess, wild), np.maximum(least, wild), reach
+        )
 
     def find_micro_clusters(
         self, data: Data, verdict: Verdict, rng: np.random.Generator
     ) -> None:
         """Keep the far training rows that have several others close by."""
-        far = rng.permutation(np.flatnonzero(verdict.excess > FAR))[:MAX_FAR_ROWS]
+        far = rng.permutation(np.flatnonzero(verdict.excess > FAR))[:SAMPLE_ROWS]
         self.cores = None
         if len(far):
-            is_close = distances_among(data, far) <= self._reach(verdict)[far, None]
-            cores = far[is_close.sum(axis=1) > COMPANIONS]
+            is_close = distances_among(data, far) <= verdict.reach[far, None]
+            cores = far[is_close.sum(axis=1) >= LEAST_ROWS]
             self.cores = Landmarks(data, cores) if len(cores) else None
 
     def is_collective(self, data: Data, verdict: Verdict) -> Array:
         """Tell which outliers are close to the core of a micro-cluster."""
-        found, reach = np.zeros(data.n_rows, bool), self._reach(verdict)
+        found = np.zeros(data.n_rows, bool)
         if self.cores is not None:
             for rows in data.blocks(np.flatnonzero(verdict.excess > 1)):
-                found[rows] = self.cores.tile(data, rows).min(axis=1) <= reach[rows]
+                gaps = self.cores.tile(data, rows).min(axis=1)
+                found[rows] = gaps <= verdict.reach[rows]
         return found
 
-    def _reach(self, verdict: Verdict) -> Array:
-        """Give what is close: within the fence, or a tenth of the row's distance."""
-        spreads = self.spreads[np.searchsorted(self.names, verdict.cluster)]
-        return np.maximum(spreads * (1 + self.margin), verdict.distance / 10)
+
+def _measure(matrix: Array, groups: list[Array], firsts: list[Array]) -> list[Spacings]:
+    """Measure the regions. One of few distinct rows takes the scale of the others."""
+    if max(first.sum() for first in firsts) < LEAST_ROWS:
+        # All regions are a few values, so the steps between them are the only scale.
+        members = np.concatenate(groups)
+        own = [spacings(matrix, group, members) for group in groups]
+        counted = [np.ones(len(group), bool) for group in groups]
+    else:
+        counted = [first & (first.sum() >= LEAST_ROWS) for first in firsts]
+        own = [
+            spacings(matrix, group, group[mask]) if mask.any() else np.zeros(len(group))
+            for group, mask in zip(groups, counted, strict=True)
+        ]
+    usual = np.median(np.concatenate(own)[np.concatenate(counted)])
+    usual = usual or matrix.mean() or 1 / MAX_MAGNITUDE
+    return [
+        Spacings(np.where(one > 0, one, usual), mask)
+        for one, mask in zip(own, counted, strict=True)
+    ]
 
 
-def _lattice_step(matrix: Array, members: Array) -> float:
-    """Give the usual distance between repeated values, if most rows are repeats."""
-    repeats = np.flatnonzero(((matrix == 0).sum(axis=1) > 1) & (members != NOISE))
-    if len(repeats) < len(members) / 2:
-        return 0.0
-    among = matrix[np.ix_(repeats, repeats)]
-    step = np.median(among.min(axis=1, where=among > 0, initial=np.inf))
-    return float(step) if np.isfinite(step) else 0.0
-
-
-def _steadied(spreads: Array, sizes: list[int]) -> Array:
-    """Draw the spreads of small clusters, which vary by chance, to the others."""
-    logs = np.log(spreads)
-    pull = PRIOR_ROWS / (PRIOR_ROWS + np.array(sizes))
-    return np.exp(logs + pull * np.clip(np.average(logs, weights=sizes) - logs, -1, 1))
+def _log_scales(measured: list[Spacings]) -> list[Array]:
+    """Blend each member's spacing with its region's, and a small region's with all."""
+    overall = np.median(np.log(np.concatenate([own[mask] for own, mask in measured])))
+    scales = []
+    for own, is_counted in measured:
+        logs = np.log(own)
+        centre = np.median(logs[is_counted]) if is_counted.any() else overall
+        pull = UNSURE_ROWS / (UNSURE_ROWS + is_counted.sum())
+        # A difference of more than a factor e is not chance.
+        shift = pull * np.clip(overall - centre, -1, 1)
+        scales.append(centre + shift + LOCAL * (logs - centre))
+    return scales
 
 
 def distances_among(data: Data, rows: Array) -> Array:

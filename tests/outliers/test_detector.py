@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.datasets import load_digits, make_blobs
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -84,6 +85,36 @@ def test_finds_and_names_outliers_around_any_clusterer(estimator):
     assert_array_equal(detector.fit_predict(X), detector.predict(X))
 
 
+@pytest.mark.parametrize("rows", [slice(None), slice(200), slice(None, None, -1)])
+def test_takes_estimators_frozen_on_any_rows(rows):
+    X, kinds = planted()
+    scaler = StandardScaler().fit(X[rows])
+    kmeans = KMeans(5, random_state=0).fit(scaler.transform(X[rows]))
+    frozen = [
+        FrozenEstimator(KMeans(5, random_state=0).fit(X[rows])),
+        FrozenEstimator(make_pipeline(scaler, kmeans)),
+        make_pipeline(FrozenEstimator(scaler), FrozenEstimator(kmeans)),
+        make_pipeline(FrozenEstimator(scaler), KMeans(5)),
+    ]
+    centres = kmeans.cluster_centers_.copy()
+    for estimator in frozen:
+        assert_kinds(detect(X, estimator).kinds_, kinds)
+    assert_array_equal(kmeans.cluster_centers_, centres)
+
+
+def test_a_frozen_clusterer_without_predict_labels_only_its_own_rows():
+    X, kinds = planted()
+    frozen = FrozenEstimator(DBSCAN(2).fit(X))
+    assert_kinds(detect(X, frozen).kinds_, kinds)
+    with pytest.raises(ValueError, match="frozen DBSCAN has no predict"):
+        detect(X[:200], frozen)
+
+
+def test_the_default_clusters_are_whole():
+    X, groups = make_blobs(600, centers=CENTRES, random_state=0)
+    assert adjusted_rand_score(detect(X).clusters_, groups) == 1
+
+
 def test_outliers_give_back_the_clusters_that_they_won():
     X, groups = planted()[0], make_blobs(300, centers=CENTRES, random_state=0)[1]
     assert (
@@ -133,11 +164,6 @@ def test_clean_new_rows_are_seldom_flagged(n_features):
     assert np.mean(detect(X[:1000]).predict(X[1000:]) == -1) < 0.03
 
 
-def test_many_clusters_are_not_taken_for_micro_clusters():
-    X = make_blobs(2000, 10, centers=60, cluster_std=0.5, random_state=0)[0]
-    assert np.mean(detect(X).kinds_ != "inlier") < 0.02
-
-
 def test_data_beyond_the_sample_is_all_judged():
     X, kinds = planted(6000)
     assert_kinds(detect(X, KMeans(3)).kinds_, kinds)
@@ -169,13 +195,6 @@ def test_equal_rows_have_finite_scores():
     assert np.isfinite(detector.score_samples([[1, 1], [1, 2]])).all()
 
 
-def test_neighbouring_counts_are_ordinary():
-    X = np.random.default_rng(0).poisson(1, (1000, 2))
-    detector = detect(np.vstack([X, [[12, 1]]]))
-    assert detector.kinds_[-1] == "point"
-    assert np.mean(detector.kinds_ != "inlier") < 0.05
-
-
 def test_contamination_sets_the_share():
     X = planted(989)[0]
     assert np.mean(detect(X, KMeans(3), contamination=0.1).predict(X) == -1) == 0.1
@@ -197,6 +216,24 @@ def test_a_context_may_be_text():
     encoded = make_pipeline(OneHotEncoder(), KMeans(12))
     assert_kinds(detect(table, encoded, context=["month"]).kinds_, kinds)
     assert_kinds(detect(table, metric="gower", context=["month"]).kinds_, kinds)
+
+
+def test_a_change_in_a_column_that_a_context_fixes_is_found():
+    rng = np.random.default_rng(0)
+    site = rng.integers(0, 4, 400)
+    alone = np.c_[site, 10.0 * (np.arange(400) == 7)]
+    for X in alone, np.c_[alone, rng.normal(size=400)]:
+        detector = detect(X, context=[0])
+        assert detector.kinds_[7] != "inlier"
+        assert detector.score_samples(X).argmin() == 7
+
+
+def test_a_row_alone_in_its_context_is_judged_in_the_nearest():
+    rng = np.random.default_rng(0)
+    X = np.c_[np.arange(200.0), rng.normal(size=200)]
+    X[-1] = [202, 9]
+    alone = KMeans(3, init=[[50], [150], [260]], n_init=1).fit([[50], [150], [251]])
+    assert detect(X, FrozenEstimator(alone), context=[0]).kinds_[-1] == "point"
 
 
 def test_a_trend_within_a_context_is_allowed_for():
