@@ -10,6 +10,11 @@ from skclustval.metrics._registry import REGISTRY
 os.environ["MPLBACKEND"] = "agg"
 
 
+def pytest_addoption(parser):
+    """Let the matrix of hard choices run on more seeds."""
+    parser.addoption("--seeds", type=int, default=2, help="for each hard choice")
+
+
 @pytest.fixture(autouse=True)
 def _forget_registered_indices():
     before = dict(REGISTRY)

@@ -1,6 +1,4 @@
 import pickle
-import pkgutil
-from importlib import import_module
 
 import pytest
 from sklearn.base import BaseEstimator
@@ -8,19 +6,10 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 import skclustval
 from skclustval.cluster import KMeans
+from tests.estimators import PUBLIC_CLASSES
 
-PACKAGES = [skclustval] + [
-    import_module(f"skclustval.{module.name}")
-    for module in pkgutil.iter_modules(skclustval.__path__)
-    if not module.name.startswith("_")
-]
-PUBLIC = [getattr(p, name) for p in PACKAGES for name in getattr(p, "__all__", [])]
 SAVED = [
-    *(
-        one.__new__(one)
-        for one in PUBLIC
-        if isinstance(one, type) and issubclass(one, BaseEstimator)
-    ),
+    *(one.__new__(one) for one in PUBLIC_CLASSES),
     skclustval.make_cluster_scorer("silhouette"),
 ]
 

@@ -16,12 +16,11 @@ from skclustval import (
     GapStatistic,
     make_cluster_scorer,
 )
+from skclustval._null import make_null, with_repeats
+from skclustval._null.unimodal import along_principal_axes, gaussian_copula
 from skclustval._parallel import run_tasks
 from skclustval._statistics import Data
 from skclustval.cluster import KMeans
-from skclustval.model_selection._groups import with_repeats
-from skclustval.model_selection._references import make_null
-from skclustval.model_selection._unimodal import gaussian_copula
 
 distributed = pytest.importorskip("distributed")
 
@@ -75,8 +74,8 @@ def test_workers_give_the_local_results(client, estimator, column):
     [
         X,
         make_null("pca", WIDE),
-        gaussian_copula(WIDE),
-        with_repeats(gaussian_copula, WIDE, np.arange(20) // 2),
+        gaussian_copula(WIDE.X),
+        with_repeats(along_principal_axes, WIDE, np.arange(20) // 2, False),
     ],
     ids=["array", "box", "copula", "repeats"],
 )

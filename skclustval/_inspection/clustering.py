@@ -1,6 +1,7 @@
 """A fitted estimator, or plain labels, with the rows that they describe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -18,9 +19,10 @@ from skclustval._input import (
     take_rows,
 )
 from skclustval._inspection.tables import is_mixed
-from skclustval._statistics import Data, lazy
+from skclustval._pipelines import transform_through
+from skclustval._selection import Fitted
+from skclustval._statistics import Data, lazy, shuffle_strata
 from skclustval._typing import Array, Estimator, MetricLike, Table
-from skclustval.model_selection._composition import locate, metric_of, transform_through
 
 #: This many rows tell whether X is what an estimator was fitted on.
 SPOT_CHECK = 256
@@ -64,16 +66,16 @@ class Clustering:
         cls, estimator: Estimator, X: Table, metric: MetricLike = "auto"
     ) -> Self:
         """Look through Pipelines and searches for the labels and their space."""
-        transformers, clusterer, selector = locate_fitted(estimator)
-        if isinstance(X, Mapping) and hasattr(selector, "variant_labels_"):
-            X = X[selector.best_params_["sensor"]]
-        if metric == "auto":
-            metric = getattr(selector, "metric", metric)
-        metric, params = metric_of(clusterer, metric)
-        Z = transform_through(transformers, X)
-        labels, is_stored = _label(clusterer, selector, Z)
+        fitted = take_apart(estimator)
+        X, steps, (metric, params) = (
+            fitted.own_table(X),
+            fitted.transformers,
+            fitted.metric(metric),
+        )
+        Z = transform_through(steps, X)
+        labels, is_stored = _label(fitted, Z)
         clustering = cls(
-            X, labels, metric, metric_params=params, Z=Z, transformers=transformers
+            X, labels, metric, metric_params=params, Z=Z, transformers=steps
         )
         clustering.is_stored = is_stored
         return clustering
@@ -118,36 +120,34 @@ def sample_rows(codes: Array, most: int) -> Array:
     """Draw about `most` rows, always the same, so that no cluster goes missing."""
     if (n_rows := len(codes)) <= most:
         return np.arange(n_rows)
-    sizes = np.bincount(codes - NOISE)
-    quotas = np.maximum(sizes * most / n_rows, most / (4 * len(sizes)))
-    order = np.lexsort((np.random.default_rng(0).random(n_rows), codes))
-    places = np.arange(n_rows) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return np.sort(order[places < np.repeat(quotas, sizes)])
+    strata = shuffle_strata(codes - NOISE, np.random.default_rng(0))
+    least = most / (4 * len(strata))
+    drawn = [rows[: ceil(max(len(rows) * most / n_rows, least))] for rows in strata]
+    return np.sort(np.concatenate(drawn))
 
 
-def locate_fitted(estimator: Estimator) -> tuple[list[Estimator], Estimator, Estimator]:
-    """Give the transformers, clusterer and selector of an estimator that is fitted."""
+def take_apart(estimator: Estimator) -> Fitted:
+    """Give the parts of an estimator, or say why it has no clusters to show."""
     if not hasattr(estimator, "fit"):
         raise TypeError(
             f"Expected a fitted estimator, not a {type(estimator).__name__}. For plain "
             "labels, use from_labels."
         )
-    transformers, clusterer, selector = locate(estimator)
-    if not hasattr(clusterer, "labels_"):
-        check_is_fitted(clusterer)
-        if not hasattr(clusterer, "predict"):
+    fitted = Fitted.of(estimator)
+    if fitted.labels is None:
+        check_is_fitted(fitted.clusterer)
+        if fitted.predict is None:
             raise TypeError(
-                f"{type(clusterer).__name__} is no clusterer: it has neither labels_ "
-                "nor predict. Pass a clusterer, or a Pipeline that ends in one."
+                f"{type(fitted.clusterer).__name__} is no clusterer: it has neither "
+                "labels_ nor predict. Pass a clusterer, or a Pipeline that ends in one."
             )
-    return transformers, clusterer, selector
+    return fitted
 
 
-def _label(clusterer: Estimator, selector: Estimator, Z: Table) -> tuple[Array, bool]:
+def _label(fitted: Fitted, Z: Table) -> tuple[Array, bool]:
     """Give the stored labels if they belong to these rows, or else predict."""
-    stored = getattr(clusterer if selector is None else selector, "labels_", None)
-    predictor = clusterer if selector is None else selector._assignment
-    n_rows, predict = count_rows(Z), getattr(predictor, "predict", None)
+    stored, predict, clusterer = fitted.labels, fitted.predict, fitted.clusterer
+    n_rows = count_rows(Z)
     if stored is not None and len(stored) == n_rows:
         stored = np.asarray(stored)
         # Predicting by the nearest training row takes quadratic time: try a few rows.

@@ -4,8 +4,7 @@ import numpy as np
 
 from skclustval._input import NOISE
 from skclustval._inspection.clustering import Clustering, sample_rows
-from skclustval._statistics import Partition
-from skclustval._statistics.sweep import distance_sums
+from skclustval._statistics import Partition, distance_sums
 from skclustval.metrics import silhouette_widths
 
 MAX_EXACT_ROWS = 20_000

@@ -184,6 +184,11 @@ class Data:
         """Give each row's nearest row of `other`, or of only `columns` of it."""
         return self._search(other, rows, columns, 1, skip_self=False)[1][:, 0]
 
+    def nearest_with_distance(self, other: "Data") -> tuple[Array, Array]:
+        """Give each row's nearest row of `other`, and the distance to it."""
+        distances, nearest = self._search(other, None, None, 1, skip_self=False)
+        return nearest[:, 0], distances[:, 0]
+
     def nearest_distances(self, other: "Data", count: int) -> Array:
         """Give each row's distances to its `count` nearest rows of `other`."""
         return self._search(other, None, None, count, skip_self=False)[0]

@@ -10,9 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from skclustval._input import check_integer, check_weights, draw_seed, take_rows
-from skclustval._statistics import Data
-from skclustval._statistics.distances import as_dense
-from skclustval._statistics.landmarks import Landmarks
+from skclustval._statistics import Data, Landmarks, as_dense
 from skclustval._typing import Array, MetricLike, RandomStateLike, Table
 from skclustval.cluster._base import MetricClusterer
 from skclustval.cluster._pam import TIE, Candidates, Solution, build, draw, improve

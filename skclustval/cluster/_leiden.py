@@ -8,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skclustval._input import check_integer, draw_seed
-from skclustval._statistics import Data, connect_rows
-from skclustval._statistics.landmarks import Landmarks
+from skclustval._statistics import Data, Landmarks, connect_rows
 from skclustval._typing import Array, MetricLike, RandomStateLike, Table
 from skclustval.cluster._base import MetricClusterer
 from skclustval.cluster._communities import find_communities, number_by_size

@@ -9,10 +9,12 @@ import numpy as np
 from skclustval import _kernels
 from skclustval._input import read_only
 from skclustval._parallel import checkpoint
-from skclustval._statistics import Data
-from skclustval._statistics.distances import Points, as_dense, gather_panels
-from skclustval._statistics.spanning_tree import (
+from skclustval._statistics import (
     WORK_PER_CALL,
+    Data,
+    Points,
+    as_dense,
+    gather_panels,
     linkage_matrix,
     spanning_tree,
 )

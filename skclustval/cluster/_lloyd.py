@@ -12,8 +12,7 @@ from scipy import sparse
 from skclustval import _kernels
 from skclustval._input import read_only
 from skclustval._parallel import n_threads, row_chunks, same_threads, thread_map
-from skclustval._statistics import canonical_order
-from skclustval._statistics.distances import as_dense
+from skclustval._statistics import as_dense, canonical_order
 from skclustval._typing import Array, Matrix
 from skclustval.cluster import _descent
 from skclustval.cluster._descent import Descent, Solution, Stop, is_large

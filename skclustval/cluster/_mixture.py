@@ -29,13 +29,6 @@ class Mixtures:
             log_densities = self._log_densities(shares / shares.sum(axis=0))
         return log_densities.argmax(axis=0)
 
-    def icl(self, labels: Array) -> float:
-        """Give the integrated completed likelihood: BIC with a penalty for overlap."""
-        memberships = _memberships(labels)
-        n_parameters = len(memberships) * self._monomials.shape[1] - 1
-        fit = (self._log_densities(memberships) * memberships).sum()
-        return float(fit - n_parameters * np.log(self.n) / 2)
-
     def _log_densities(self, memberships: Array) -> Array:
         """Fit the components, and give [component, row] up to a constant."""
         rows, columns = self._upper

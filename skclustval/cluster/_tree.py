@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skclustval import _kernels
-from skclustval._statistics import Data
-from skclustval._statistics.spanning_tree import STRIP_VALUES, measure_strip
+from skclustval._statistics import STRIP_VALUES, Data, measure_strip
 from skclustval._typing import Array
 
 #: Values that spread less than this share of their size are equal but for rounding.

@@ -9,7 +9,7 @@ from scipy import sparse, stats
 
 from skclustval._input import check_option, numeric_view
 from skclustval._parallel import checkpoint
-from skclustval._statistics.distances import as_dense
+from skclustval._statistics import as_dense
 from skclustval._typing import Array, Matrix, Table
 from skclustval.feature_selection._base import ColumnFilter
 

@@ -33,6 +33,8 @@ from skclustval.metrics._dispersion import (
 from skclustval.metrics._evaluate import evaluate
 from skclustval.metrics._gower import gower_distances
 from skclustval.metrics._hopkins import hopkins_statistic
+from skclustval.metrics._merit import charge_for_noise as charge_for_noise
+from skclustval.metrics._merit import merit_of as merit_of
 from skclustval.metrics._neighbors import connectivity_score, dunn_nn_score, wcnn_score
 from skclustval.metrics._pairwise import (
     dunn_score,

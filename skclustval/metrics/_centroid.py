@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from skclustval._input import check_option
-from skclustval._statistics import Partition
-from skclustval._statistics.scatter import squares_to_centroids, sum_rows_by_cluster
+from skclustval._statistics import Partition, squares_to_centroids, sum_rows_by_cluster
 from skclustval._typing import Array, Table
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._functions import compute_score, documented

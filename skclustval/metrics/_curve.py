@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from skclustval._statistics import Partition
-from skclustval._statistics.lazy import lazy
+from skclustval._statistics import Partition, lazy
 from skclustval._typing import Array
 
 

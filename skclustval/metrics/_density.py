@@ -8,8 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from skclustval._input import check_integer
 from skclustval._parallel import thread_map
-from skclustval._statistics import Data, Partition
-from skclustval._statistics.spanning_tree import SpanningTree, spanning_tree
+from skclustval._statistics import Data, Partition, SpanningTree, spanning_tree
 from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import InapplicableIndexError
 from skclustval.metrics._functions import compute_score, documented

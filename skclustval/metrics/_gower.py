@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from skclustval._input import count_rows
-from skclustval._statistics import Data
-from skclustval._statistics.distances import Gower
+from skclustval._statistics import Data, Gower
 from skclustval._typing import Array, Table
 
 

@@ -7,8 +7,7 @@ from scipy.special import expit, logsumexp
 from sklearn.utils import check_scalar
 
 from skclustval._input import check_integer, draw_seed
-from skclustval._statistics import Data
-from skclustval._statistics.distances import as_dense
+from skclustval._statistics import Data, as_dense
 from skclustval._typing import Array, RandomStateLike, Table
 
 #: The default number of probes is a tenth of the rows, within these limits.

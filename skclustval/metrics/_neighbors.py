@@ -10,8 +10,7 @@ from scipy import special
 from skclustval import _kernels
 from skclustval._input import check_integer, check_option
 from skclustval._parallel import thread_map
-from skclustval._statistics import Data, Partition
-from skclustval._statistics.pairs import TIE_RATIO
+from skclustval._statistics import TIE_RATIO, Data, Partition
 from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._functions import compute_score, documented

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from skclustval._input import check_option
-from skclustval._statistics import Partition
-from skclustval._statistics.pairs import sum_of_first, sum_of_squared_distances
+from skclustval._statistics import Partition, sum_of_first, sum_of_squared_distances
 from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._centroid import off_diagonal

@@ -5,8 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from skclustval._statistics import Partition
-from skclustval._statistics.sweep import distance_sums
+from skclustval._statistics import Partition, distance_sums, shuffle_strata
 from skclustval._typing import Array
 from skclustval.metrics._registry import Index
 
@@ -26,9 +25,7 @@ class RowSample:
         self.index, self.partitions = index, partitions
         self.strata = max(partitions, key=lambda partition: partition.k).labels
         self.sizes = np.bincount(self.strata)
-        shuffled = np.random.default_rng(seed).permutation(len(self.strata))
-        by_stratum = shuffled[np.argsort(self.strata[shuffled], kind="stable")]
-        self._queues = np.split(by_stratum, self.sizes.cumsum()[:-1])
+        self._queues = shuffle_strata(self.strata, np.random.default_rng(seed))
         self.taken = np.zeros_like(self.sizes)
         self.rows = np.empty(0, np.intp)
         #: terms[partition, sampled row]

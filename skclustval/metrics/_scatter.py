@@ -4,9 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from skclustval._statistics import Data, Partition
-from skclustval._statistics.lazy import remembered
-from skclustval._statistics.scatter import join_factors, scatter_factors
+from skclustval._statistics import (
+    Data,
+    Partition,
+    join_factors,
+    remembered,
+    scatter_factors,
+)
 from skclustval._typing import Array, Table
 from skclustval.exceptions import InapplicableIndexError, UndefinedIndexError
 from skclustval.metrics._centroid import centroid_index

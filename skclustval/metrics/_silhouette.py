@@ -8,8 +8,7 @@ import numpy as np
 
 from skclustval._input import check_integer, check_option, draw_seed
 from skclustval._parallel import limit_threads
-from skclustval._statistics import Partition
-from skclustval._statistics.sweep import DistanceSums
+from skclustval._statistics import DistanceSums, Partition
 from skclustval._typing import Array, MetricLike, RandomStateLike, Table
 from skclustval.metrics._evaluate import read_partition
 from skclustval.metrics._registry import Cost, get_index, register_index

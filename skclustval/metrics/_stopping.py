@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from skclustval._statistics import Partition
-from skclustval._statistics.lazy import remembered
+from skclustval._statistics import Partition, remembered
 from skclustval._typing import Array, MetricLike, Table
 from skclustval.metrics._centroid import centroid_index
 from skclustval.metrics._curve import Curve, SearchCurve

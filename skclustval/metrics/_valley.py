@@ -1,16 +1,22 @@
-"""The valley index, by which AutoCluster chooses."""
+"""The valley index: how many boundaries run where rows are sparse."""
 
 from weakref import WeakKeyDictionary
 
-from skclustval._statistics import Data, Partition
-from skclustval._statistics.landscape import Landscape
-from skclustval._statistics.valleys import Valleys, valley_index
-from skclustval._typing import Table
+from skclustval._statistics import (
+    MAX_LANDSCAPE_ROWS,
+    Data,
+    Landscape,
+    Partition,
+    Sample,
+    Valleys,
+    valley_index,
+)
+from skclustval._typing import Array, Table
 from skclustval.metrics._functions import compute_score, documented
 from skclustval.metrics._registry import Cost, register_index
 
 # A search scores many partitions of one data set.
-_VALLEYS: WeakKeyDictionary[Data, Valleys] = WeakKeyDictionary()
+_VALLEYS: WeakKeyDictionary[Data, tuple[Array, Valleys]] = WeakKeyDictionary()
 
 
 @register_index(
@@ -23,9 +29,11 @@ _VALLEYS: WeakKeyDictionary[Data, Valleys] = WeakKeyDictionary()
 )
 def valley(p: Partition) -> float:
     if p.data not in _VALLEYS:
-        _VALLEYS[p.data] = Valleys(Landscape(p.data))
-    valleys = _VALLEYS[p.data]
-    return valley_index(valleys.boundaries(p.labels[valleys.landscape.rows]), p.k)
+        weights = p.data.weights if p.data.is_weighted else None
+        sample = Sample(Data(p.data.X, weights=weights), MAX_LANDSCAPE_ROWS)
+        _VALLEYS[p.data] = sample.rows, Valleys(Landscape(sample.data.X))
+    rows, valleys = _VALLEYS[p.data]
+    return valley_index(valleys.boundaries(p.labels[rows]), p.k)
 
 
 @documented(example="-3.705")
@@ -37,8 +45,7 @@ def valley_score(
     Each of the k - 1 weakest boundaries adds up to 1 if it is emptier than chance
     allows, and takes away up to 2 if not. So k well-parted clusters of any shape score
     nearly k - 1, and a cut through a cluster lowers the score. One cluster scores 0.8,
-    which chance seldom beats. Values compare across k and across clusterers, and
-    :class:`skclustval.AutoCluster` chooses by them.
+    which chance seldom beats. Values compare across k and across clusterers.
 
     Distances are Euclidean, on at most 20 principal axes. Of more than 10,000 rows, a
     fixed random sample is used. Weights are rounded up, and copies of a row count once

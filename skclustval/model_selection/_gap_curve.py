@@ -1,4 +1,4 @@
-"""Observed and expected dispersion, and the gap between them."""
+"""Observed and expected dispersion, for the gap's chooser and its scorer."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,13 +9,12 @@ import numpy as np
 from sklearn.base import clone
 
 from skclustval._input import check_integer, check_option, draw_seed
-from skclustval._statistics import Data, Partition, compute_together, lazy
-from skclustval._statistics.distances import as_dense
+from skclustval._null import check_has_space, make_null, simulate, with_repeats
+from skclustval._pipelines import seed_inner
+from skclustval._statistics import Data, Partition, as_dense, compute_together, lazy
 from skclustval._typing import Array, Estimator, RandomStateLike
-from skclustval.cluster._dispatch import path_for
-from skclustval.cluster._path import Path
-from skclustval.model_selection._composition import seed_inner
-from skclustval.model_selection._references import check_has_space, make_null, simulate
+from skclustval.cluster import Path, path_for
+from skclustval.metrics import charge_for_noise
 
 DEFAULT_REFERENCES = 100
 #: References are dense, so a sparse X may have only this many cells: 400 MB.
@@ -50,14 +49,30 @@ class GapSettings:
         )
 
     def simulator(
-        self, data: Data, path: Path, k_values: Sequence[int], seed: int
+        self, data: Data, path: Path, seed: int, groups: Array | None = None
     ) -> Callable[..., Array]:
-        """Give the function from a range of references to their log W."""
+        """Give the function from some k and a range of references to their log W."""
         check_can_draw(data)
-        dense = Data(as_dense(data.X)) if data.is_sparse else data
-        null = make_null(self.reference, dense, path.rotation_invariant)
-        statistic = partial(_reference_log_w, power=self.distance_power)
-        return partial(simulate, statistic, null, path, k_values, seed)
+        weights = data.weights if data.is_weighted else None
+        dense = Data(as_dense(data.X), weights=weights) if data.is_sparse else data
+        fit_null = partial(make_null, self.reference)
+        null = with_repeats(fit_null, dense, groups, path.rotation_invariant)
+        statistic = partial(_reference_log_w, power=self.distance_power, n_rows=data.n)
+        return lambda k_values, references, **options: simulate(
+            statistic, null, path, k_values, seed, references, **options
+        )
+
+    def score(self, partition: Partition, clusterer: Estimator) -> float:
+        """Give the gap at a fitted clusterer's own k."""
+        seed = draw_seed(self.random_state)
+        path = path_for(seed_inner(clone(clusterer), seed))
+        check_has_k(path)
+        simulator = self.simulator(partition.data, path, seed)
+        if partition.k == partition.n or not partition.data.total_ss:
+            return -np.inf
+        expected = simulator([partition.k], range(self.most_references)).mean()
+        gap = expected - log_dispersions([partition], self.distance_power)[0]
+        return float(charge_for_noise(gap, partition.coverage))
 
 
 @dataclass(frozen=True)
@@ -85,42 +100,30 @@ def log_dispersions(partitions: Sequence[Partition], power: int) -> Array:
     if power == 2:
         dispersions = [partition.within_ss for partition in partitions]
     else:
-        data = Data(partitions[0].data.X)  # Euclidean, whatever the clusterer's metric
+        given = partitions[0].data
+        # Euclidean, whatever the clusterer's metric
+        data = Data(given.X, weights=given.weights if given.is_weighted else None)
         partitions = [Partition(data, partition.labels) for partition in partitions]
         compute_together(partitions, {"distance_sums"})
         dispersions = [
-            (p.distance_sums.own / p.sizes[p.labels]).sum() / 2 for p in partitions
+            float(data.weights @ (p.distance_sums.own / p.sizes[p.labels])) / 2
+            for p in partitions
         ]
     with np.errstate(divide="ignore"):
         return np.log(dispersions)
 
 
 def _reference_log_w(
-    X: Array, path: Path, k_values: Sequence[int], power: int
+    X: Array, path: Path, k_values: Sequence[int], power: int, n_rows: float
 ) -> Array:
+    """Give log W as if X had `n_rows`, which weights may make more than it has."""
+    shortfall = np.log(n_rows / len(X))
     if power == 2:
         with np.errstate(divide="ignore"):
-            return np.log(path.within_ss(X, k_values))
+            return np.log(path.within_ss(X, k_values)) + shortfall
     data, labellings = Data(X), path.labels(X, k_values)
-    return log_dispersions(
-        [Partition.from_labels(data, row, "nearest") for row in labellings], power
-    )
-
-
-def gap_of_partition(
-    partition: Partition, clusterer: Estimator, settings: GapSettings
-) -> float:
-    """Give the gap at a fitted clusterer's own k."""
-    seed = draw_seed(settings.random_state)
-    path = path_for(seed_inner(clone(clusterer), seed))
-    check_has_k(path)
-    if partition.data.is_weighted:
-        raise ValueError("The gap takes no sample_weight. Repeat the rows instead.")
-    simulator = settings.simulator(partition.data, path, [partition.k], seed)
-    if partition.k == partition.n or not partition.data.total_ss:
-        return -np.inf
-    expected = simulator(range(settings.most_references)).mean()
-    return float(expected - log_dispersions([partition], settings.distance_power)[0])
+    partitions = [Partition.from_labels(data, row, "nearest") for row in labellings]
+    return log_dispersions(partitions, power) + shortfall
 
 
 def check_can_draw(data: Data) -> None:

@@ -3,17 +3,19 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from skclustval._base import Versioned
 from skclustval._input import check_option, draw_seed
+from skclustval._null import Calibrator
+from skclustval._pipelines import seed_inner
+from skclustval._selection import Fitted
 from skclustval._statistics import Partition
 from skclustval._typing import Estimator, MetricLike, Table
-from skclustval.metrics._registry import Index, IndexLike, get_index, is_pair
-from skclustval.model_selection._calibration import Calibrator, merit_of
-from skclustval.model_selection._gap_curve import GapSettings, gap_of_partition
-from skclustval.model_selection._labelling import label_rows
-from skclustval.model_selection._scoring import charge_for_noise
+from skclustval.cluster import path_for
+from skclustval.metrics import Index, IndexLike, get_index, is_pair, merit_of
+from skclustval.model_selection._gap_curve import GapSettings
 
 
 class ClusterScorer(Versioned):
@@ -36,15 +38,17 @@ class ClusterScorer(Versioned):
         *,
         sample_weight: Table = None,
     ) -> float:
-        labelled = label_rows(estimator, X, self.metric, sample_weight)
-        partition = Partition.from_labels(labelled.data, labelled.labels, "nearest")
-        index = self.index
+        if self._weight_request is False:  # routing, when it is off, does not ask
+            sample_weight = None
+        fitted, index = Fitted.of(estimator), self.index
+        Z, data = fitted.read(X, self.metric, sample_weight)
+        partition = Partition.from_labels(data, fitted.label(Z), "nearest")
         if isinstance(index, GapSettings):
-            gap = gap_of_partition(partition, labelled.clusterer, index)
-            return float(charge_for_noise(gap, partition.coverage))
+            return index.score(partition, fitted.clusterer)
         index.check_applies(partition.data)
-        if self.calibrator is not None:
-            return self.calibrator.score(index, partition, labelled.clusterer)
+        if how := self.calibrator:
+            path = path_for(seed_inner(clone(fitted.clusterer), how.seed))
+            return how.score(index, partition, path)
         merit = merit_of(partition, index)
         return float(index.sign * index.worst if np.isnan(merit) else merit)
 
@@ -66,6 +70,11 @@ class ClusterScorer(Versioned):
     def __repr__(self) -> str:
         options = f"metric={self.metric!r}" + ", calibrate=True" * bool(self.calibrator)
         return f"make_cluster_scorer({self.index.label!r}, {options})"
+
+
+def score_one_cluster(estimator: Estimator, X: Table, **weights: Any) -> float:
+    """Give the calibrated score of one cluster, which is as good as no clusters."""
+    return 0.0
 
 
 def make_cluster_scorer(
@@ -104,8 +113,8 @@ def make_cluster_scorer(
 
     Notes
     -----
-    Rows get their labels from ``predict``. If there is none, they get the label of the
-    nearest training row in cross-validation, and are clustered afresh in a direct call.
+    Rows get their labels from ``predict``. If there is none, a clone clusters them
+    afresh: :class:`~skclustval.cluster.InductiveClusterer` gives any clusterer one.
     Noise is scored in its nearest cluster, and costs 5% of the score times its share.
 
     Examples

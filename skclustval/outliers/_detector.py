@@ -20,10 +20,10 @@ from skclustval._input import (
     draw_seed,
     find_columns,
 )
+from skclustval._pipelines import flatten, seed_inner
 from skclustval._statistics import Data
 from skclustval._typing import Array, Estimator, MetricLike, RandomStateLike, Table
 from skclustval.cluster import KMeans, KMedoids
-from skclustval.model_selection._composition import flatten, seed_inner
 from skclustval.outliers._context import Behaviour
 from skclustval.outliers._members import FAR, LEAST_ROWS
 from skclustval.outliers._profile import SAMPLE_ROWS

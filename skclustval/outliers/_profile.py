@@ -15,8 +15,7 @@ import numpy as np
 
 from skclustval._input import MAX_MAGNITUDE
 from skclustval._parallel import thread_map
-from skclustval._statistics import Data
-from skclustval._statistics.landmarks import Landmarks
+from skclustval._statistics import Data, Landmarks
 from skclustval._typing import Array
 from skclustval.outliers._cells import CellFences
 from skclustval.outliers._members import (

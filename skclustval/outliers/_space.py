@@ -7,15 +7,15 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from skclustval._input import NOISE, count_rows, encode_labels, shielded, take_rows
-from skclustval._statistics import Data
-from skclustval._typing import Array, Estimator, MetricLike, Table
-from skclustval.cluster._path import fit_labels
-from skclustval.model_selection._composition import (
+from skclustval._pipelines import (
     flatten,
-    locate,
     metric_of,
     transform_through,
 )
+from skclustval._selection import Fitted
+from skclustval._statistics import Data
+from skclustval._typing import Array, Estimator, MetricLike, Table
+from skclustval.cluster import fit_labels
 from skclustval.outliers._members import (
     FAR,
     LEAST_ROWS,
@@ -61,7 +61,7 @@ class ClusteredSpace:
             is_frozen = isinstance(flatten(self.estimator)[-1][1], FrozenEstimator)
             label = _frozen_labels if is_frozen else fit_labels
             labels[rows] = encode_labels(label(self.estimator, kept))[0]
-            self.transformers, clusterer, _ = locate(self.estimator)
+            self.transformers, clusterer, *_ = Fitted.of(self.estimator)
             Z = transform_through(self.transformers, X)
             data = Data.read(Z, *metric_of(clusterer, metric))
             size = max(ROWS_PER_CLUSTER * (labels.max() + 1), SAMPLE_ROWS)
@@ -118,7 +118,7 @@ def _take(X: Table, rows: Array, metric: MetricLike) -> Table:
 def _frozen_labels(estimator: Estimator, X: Table) -> Array:
     """Label X by a clusterer that is fitted already, perhaps on other rows."""
     estimator.fit(shielded(X, estimator), None)  # the steps before it may not be frozen
-    transformers, clusterer, _ = locate(estimator)
+    transformers, clusterer, *_ = Fitted.of(estimator)
     if hasattr(clusterer, "predict"):
         return clusterer.predict(transform_through(transformers, X))
     if len(clusterer.labels_) != count_rows(X):

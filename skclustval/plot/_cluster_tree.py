@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.metrics.cluster import contingency_matrix
 
 from skclustval._input import NOISE, check_per_row, count_rows, encode_labels
-from skclustval._inspection.candidates import best_row, winning_series
+from skclustval._selection import Selection
 from skclustval._typing import Array, Estimator, Table
-from skclustval.plot._display import Display, find_selector
+from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import (
     HIGHLIGHT,
     INK,
@@ -89,7 +89,7 @@ class ClusterTreeDisplay(Display):
         ClusterTreeDisplay
             The display.
         """
-        return cls._read(estimator).plot(ax)
+        return cls._read(find_selection(estimator, "search over k")).plot(ax)
 
     @classmethod
     def from_labels(
@@ -114,15 +114,14 @@ class ClusterTreeDisplay(Display):
         return cls(labellings=list(labellings), chosen=chosen).plot(ax)
 
     @classmethod
-    def _read(cls, estimator: Estimator) -> Self:
-        selector = find_selector(estimator, "candidate_labels_", "search over k")
-        labellings, best = selector.candidate_labels_, best_row(selector)
+    def _read(cls, selection: Selection) -> Self:
         rows = [
             row
-            for row in winning_series(selector)
-            if selector.results_["n_clusters"][row] <= MAX_CLUSTERS or row == best
+            for row in selection.winning_series()
+            if selection.counts[row] <= MAX_CLUSTERS or row == selection.winner
         ]
-        return cls(labellings=[labellings[r] for r in rows], chosen=rows.index(best))
+        labellings = [selection.labellings[row] for row in rows]
+        return cls(labellings=labellings, chosen=rows.index(selection.winner))
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the display.

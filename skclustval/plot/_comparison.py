@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from skclustval._input import check_integer
+from skclustval._selection import Selection
 from skclustval._typing import Array, Estimator
-from skclustval.plot._display import Display, find_selector
+from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import SMALL, literals, note, write_cells
 
 #: Each column's title, and the sign that makes greater better. Groups are set apart.
@@ -81,8 +82,12 @@ class ComparisonDisplay(Display):
         ComparisonDisplay
             The display.
         """
-        comparison = find_selector(estimator, "variant_labels_", "ClusteringComparison")
-        return cls(results=comparison.results_).plot(ax, max_variants=max_variants)
+        selection = find_selection(estimator, "ClusteringComparison", cls._suits)
+        return cls(results=dict(selection.table)).plot(ax, max_variants=max_variants)
+
+    @staticmethod
+    def _suits(selection: Selection) -> bool:
+        return "variant" in selection.table
 
     def plot(self, ax: Any = None, *, max_variants: int = MAX_VARIANTS) -> Self:
         """Draw the display.
@@ -117,8 +122,8 @@ class ComparisonDisplay(Display):
         for edge in np.cumsum([len(group) for group in groups if group])[:-1]:
             ax.axvline(edge - 0.5, color="white", linewidth=5)
         titles = [title for title, _ in columns.values()]
-        if np.isnan(results["p_value"]).all():
-            titles[0] = "Score"  # no references could be drawn
+        if results["score"][0] == results["silhouette"][0]:
+            titles[0] = "Score"  # it could not be calibrated
         ax.set_xticks(range(len(titles)), titles, fontsize=SMALL)
         names = literals(results["variant"][:count], 44)
         ax.set_yticks(range(count), names, fontsize=SMALL)

@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from skclustval._input import NOISE, encode_labels
-from skclustval._inspection.clustering import sample_rows
+from skclustval._inspection import sample_rows
+from skclustval._selection import Selection
 from skclustval._typing import Array, Estimator
-from skclustval.plot._display import Display, find_selector
+from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import SMALL, color_of, literals, note
 
 #: A screen has about this many pixels for the matrix's side.
@@ -76,17 +77,22 @@ class ConsensusDisplay(Display):
         ConsensusDisplay
             The display.
         """
-        return cls._read(estimator).plot(ax)
+        selection = find_selection(estimator, "ClusterStability", cls._suits)
+        return cls._read(selection).plot(ax)
+
+    @staticmethod
+    def _suits(selection: Selection) -> bool:
+        return selection.account.resamples is not None
 
     @classmethod
-    def _read(cls, estimator: Estimator) -> Self:
-        stability = find_selector(estimator, "consensus", "ClusterStability")
-        codes, names = encode_labels(stability.labels_)
+    def _read(cls, selection: Selection) -> Self:
+        resamples: Any = selection.account.resamples
+        codes, names = encode_labels(selection.labels)
         rows = sample_rows(codes, MAX_ROWS)
-        keys = -stability.confidence_[rows], codes[rows], codes[rows] == NOISE
+        keys = -resamples.confidence[rows], codes[rows], codes[rows] == NOISE
         rows = rows[np.lexsort(keys)]
         return cls(
-            consensus=stability.consensus(rows),
+            consensus=resamples.consensus(rows),
             codes=codes[rows],
             names=names,
             n_samples=len(codes),

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from skclustval._input import check_option
-from skclustval._inspection.candidates import best_row, name_settings
+from skclustval._selection import Selection, Trace
 from skclustval._typing import Array, Estimator
-from skclustval.model_selection._vote import get_voters
-from skclustval.plot._display import Display, find_selector
+from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import (
     HIGHLIGHT,
     INK,
@@ -20,30 +19,14 @@ from skclustval.plot._style import (
     k_axis,
     literal,
     literals,
+    open_frame,
     side_legend,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-HIGHER, LOWER = "higher is better", "lower is better"
-#: The curves of estimators that have no indices.
-OTHER_CURVES = {
-    "prediction_strength": HIGHER,
-    "weakest_jaccard": HIGHER,
-    "pac": LOWER,
-    "gap": "read by its rule",
-    "score": HIGHER,
-}
 MAX_NAMED_SETTINGS = 6
-
-
-class Curve(NamedTuple):
-    """One value for each candidate, the row that it picks, and how to read it."""
-
-    values: Array
-    pick: int
-    hint: str = ""
 
 
 class IndexCurveDisplay(Display):
@@ -65,6 +48,8 @@ class IndexCurveDisplay(Display):
         The position of the winner.
     votes : ndarray of shape (n_candidates,), default=None
         Each candidate's share of the votes.
+    axis : tuple, default=None
+        What to draw them against in place of k: its name, and each one's value.
 
     Attributes
     ----------
@@ -94,10 +79,11 @@ class IndexCurveDisplay(Display):
         settings: list[str],
         best: int,
         votes: Array | None = None,
+        axis: tuple[str, Array] | None = None,
     ) -> None:
         self.k_values, self.settings = k_values, settings
-        self.curves = {name: Curve(*curve) for name, curve in curves.items()}
-        self.best, self.votes = best, votes
+        self.curves = {name: Trace(*curve) for name, curve in curves.items()}
+        self.best, self.votes, self.axis = best, votes, axis
 
     @classmethod
     def from_estimator(
@@ -120,32 +106,28 @@ class IndexCurveDisplay(Display):
         IndexCurveDisplay
             The display.
         """
-        return cls._read(estimator, indices).plot(ax)
+        selection = find_selection(estimator, "ClusterIndexSearch", cls._suits)
+        return cls._read(selection, indices).plot(ax)
+
+    @staticmethod
+    def _suits(selection: Selection) -> bool:
+        return bool(selection.account.traces)
 
     @classmethod
-    def _read(cls, estimator: Estimator, indices: Any = None) -> Self:
-        search = find_selector(estimator, "candidate_labels_", "ClusterIndexSearch")
-        results, best = search.results_, best_row(search)
-        if hasattr(search, "picks_"):
-            curves = _index_curves(search)
-        else:
-            curves = {
-                name: Curve(results[name], best, hint)
-                for name, hint in OTHER_CURVES.items()
-                if name in results
-            }
-        is_vote = len(getattr(search, "picks_", ())) > 1
+    def _read(cls, selection: Selection, indices: Any = None) -> Self:
+        curves = dict(selection.account.traces)
         if indices is not None:
             indices = [indices] if isinstance(indices, str) else list(indices)
             for name in indices:
                 check_option(name, "Each of indices", curves)
             curves = {name: curves[name] for name in indices}
         return cls(
-            k_values=results.get("k", results["n_clusters"]),
+            k_values=selection.table["k"],
             curves=curves,
-            settings=name_settings(results),
-            best=best,
-            votes=np.nan_to_num(results["score"]) if is_vote else None,
+            settings=list(selection.settings),
+            best=selection.winner,
+            votes=selection.account.votes,
+            axis=selection.axis,
         )
 
     def plot(self, ax: Any = None) -> Self:
@@ -167,7 +149,10 @@ class IndexCurveDisplay(Display):
         if self.votes is not None:
             self._draw_votes(panels[-1], self.votes)
         for at, panel in enumerate(panels):
-            k_axis(panel, self.k_values)
+            if self.axis is None or at == len(self.curves):
+                k_axis(panel, self.k_values)
+            else:
+                _log_axis(panel, self.axis[0])
             panel.tick_params(labelsize=SMALL)
             panel.yaxis.get_offset_text().set_fontsize(SMALL)
             panel.xaxis.label.set_visible(at >= len(panels) - self._grid()[1])
@@ -199,8 +184,8 @@ class IndexCurveDisplay(Display):
             return {settings.index(winner): literal(winner, 40)}
         return {at: name for at, name in enumerate(literals(settings, 40)) if name}
 
-    def _draw_curve(self, ax: Axes, name: str, curve: Curve) -> None:
-        k, lines = self.k_values, self._lines()
+    def _draw_curve(self, ax: Axes, name: str, curve: Trace) -> None:
+        k, lines = self.k_values if self.axis is None else self.axis[1], self._lines()
         values = np.where(np.isfinite(curve.values), curve.values, np.nan)
         for at, rows in enumerate(lines.values()):
             rows, is_winner = (
@@ -223,7 +208,9 @@ class IndexCurveDisplay(Display):
         ax.margins(y=0.1)
         ax.axvline(k[pick], color=HIGHLIGHT, linestyle="--", linewidth=1, zorder=1)
         ax.plot(k[pick], values[pick], "o", ms=9, mfc="none", mec=HIGHLIGHT, zorder=4)
-        ax.set_title(f"{literal(name, 30)}\nk = {k[pick]} ({curve.hint})", fontsize=9)
+        ax.set_title(
+            f"{literal(name, 30)}\nk = {self.k_values[pick]} ({curve.hint})", fontsize=9
+        )
 
     def _draw_votes(self, ax: Axes, votes: Array) -> None:
         k_values, winner = np.unique(self.k_values), self.k_values[self.best]
@@ -232,15 +219,7 @@ class IndexCurveDisplay(Display):
         ax.set_title(f"vote\nk = {winner} (shares in %)", fontsize=9)
 
 
-def _index_curves(search: Estimator) -> dict[str, Curve]:
-    results, curves = search.results_, {}
-    indices = {index.label: index for index in get_voters(search.index)}
-    for name, pick in search.picks_.items():
-        index = indices[name]
-        hint = HIGHER if index.direction == "max" else LOWER
-        hint = "read by its rule" if index.rule else hint
-        if (calibrated := f"{name}_calibrated") in results:
-            curves[calibrated] = Curve(results[calibrated], pick, HIGHER)
-            hint = "before calibration"
-        curves[name] = Curve(results[name], pick, hint)
-    return curves
+def _log_axis(ax: Axes, name: str) -> None:
+    ax.set_xscale("log")
+    ax.set_xlabel(name.capitalize())
+    open_frame(ax)

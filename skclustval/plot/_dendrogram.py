@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from skclustval._input import check_integer, check_per_row, encode_labels
-from skclustval._inspection.clustering import locate_fitted
-from skclustval._inspection.tables import encode_texts
+from skclustval._inspection import encode_texts, take_apart
+from skclustval._selection import Fitted
 from skclustval._typing import Array, Estimator, Table
-from skclustval.cluster._tree import cut_tree
+from skclustval.cluster import cut_tree
 from skclustval.plot._display import Display
 from skclustval.plot._style import (
     HIGHLIGHT,
@@ -124,12 +124,12 @@ class DendrogramDisplay(Display):
         DendrogramDisplay
             The display.
         """
-        display = cls._read(estimator, sample_names, y)
+        display = cls._read(take_apart(estimator), sample_names, y)
         return display.plot(ax, polar=polar, max_leaves=max_leaves)
 
     @classmethod
-    def _read(cls, estimator: Estimator, sample_names: Table, y: Table) -> Self:
-        tree = locate_fitted(estimator)[1]
+    def _read(cls, fitted: Fitted, sample_names: Table, y: Table) -> Self:
+        tree, selection = fitted.clusterer, fitted.selection
         if not has_tree(tree):
             raise TypeError(
                 f"{type(tree).__name__} has stored no whole tree. Use "
@@ -140,6 +140,12 @@ class DendrogramDisplay(Display):
             children, heights = tree.linkage_matrix_[:, :2], tree.linkage_matrix_[:, 2]
         else:
             children, heights = tree.children_, getattr(tree, "distances_", None)
+        if selection is not None and (rows := selection.fitted_rows) is not None:
+            # Strays were left out of the tree, so the other rows keep their numbers.
+            n_rows = len(selection.labels)
+            names = np.arange(n_rows) if sample_names is None else sample_names
+            sample_names = check_per_row(names, None, n_rows, "sample_names")[rows]
+            y = None if y is None else check_per_row(y, None, n_rows, "y")[rows]
         return cls(
             children=children,
             heights=heights,

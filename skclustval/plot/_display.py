@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skclustval._inspection.candidates import find_chooser
+from skclustval._inspection import take_apart
+from skclustval._selection import Selection
 from skclustval._typing import Estimator
 from skclustval.plot._style import require
 
@@ -54,12 +56,14 @@ class Display:
         return self.axes_
 
 
-def find_selector(estimator: Estimator, attribute: str, needed: str) -> Estimator:
-    """Give the meta-estimator, perhaps in a Pipeline, that has stored a result."""
-    chooser = find_chooser(estimator)
-    if attribute not in dir(chooser):
+def find_selection(
+    estimator: Estimator, needed: str, suits: Callable[[Selection], Any] = bool
+) -> Selection:
+    """Give the record of a chooser, perhaps in a Pipeline, if it suits a display."""
+    fitted = take_apart(estimator)
+    if fitted.selection is None or not suits(fitted.selection):
         raise TypeError(
             f"This display needs a fitted {needed}, or a Pipeline that ends in one, "
-            f"not {type(chooser).__name__}."
+            f"not {type(estimator).__name__}."
         )
-    return chooser
+    return fitted.selection

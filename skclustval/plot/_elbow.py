@@ -4,12 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from skclustval._inspection.candidates import winning_series
-from skclustval._inspection.clustering import Clustering
+from skclustval._inspection import Clustering
 from skclustval._statistics import Partition
 from skclustval._typing import Array, Estimator, Table
 from skclustval.metrics import Curve, compute_shared, get_index, knee
-from skclustval.plot._display import Display, find_selector
+from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import INK, SMALL, k_axis, mark_choice
 
 
@@ -70,18 +69,17 @@ class ElbowDisplay(Display):
         ElbowDisplay
             The display.
         """
-        chooser = find_selector(estimator, "candidate_labels_", "search over k")
-        results, rows = chooser.results_, winning_series(chooser)
-        k_values = results["n_clusters"][rows]
-        if "elbow" in results:
-            inertia = results["elbow"][rows]
-        elif getattr(chooser, "distance_power", None) == 2:
-            inertia = np.exp(results["log_w"][rows])
+        selection = find_selection(estimator, "search over k")
+        rows, account = selection.winning_series(), selection.account
+        if account.inertia is not None:
+            k_values, inertia = selection.counts[rows], account.inertia[rows]
         else:
-            labellings = chooser.candidate_labels_
-            k_values, inertia = _measure(estimator, X, [labellings[r] for r in rows])
-        pick = getattr(chooser, "picks_", {}).get("elbow")
-        elbow = int(results["k"][pick]) if pick in rows else _elbow(k_values, inertia)
+            labellings = [selection.labellings[row] for row in rows]
+            k_values, inertia = _measure(estimator, X, labellings)
+        pick = account.traces["elbow"].pick if "elbow" in account.traces else None
+        elbow = (
+            int(selection.counts[pick]) if pick in rows else _elbow(k_values, inertia)
+        )
         return cls(k_values=k_values, inertia=inertia, elbow=elbow).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:

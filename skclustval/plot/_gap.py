@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from skclustval._input import check_option
+from skclustval._selection import Selection
 from skclustval._typing import Array, Estimator
-from skclustval.plot._display import Display, find_selector
+from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import INK, MUTED, SMALL, k_axis, mark_choice
 
 if TYPE_CHECKING:
@@ -74,18 +75,20 @@ class GapDisplay(Display):
         GapDisplay
             The display.
         """
-        return cls._read(estimator).plot(ax, kind=kind)
+        selection = find_selection(estimator, "GapStatistic", cls._suits)
+        return cls._read(selection).plot(ax, kind=kind)
+
+    @staticmethod
+    def _suits(selection: Selection) -> bool:
+        return "gap_se" in selection.table
 
     @classmethod
-    def _read(cls, estimator: Estimator) -> Self:
-        gap = find_selector(estimator, "gap_", "GapStatistic")
+    def _read(cls, selection: Selection) -> Self:
+        curves = ("gap", "gap_se", "log_w", "expected_log_w")
         return cls(
-            k_values=gap.k_values_,
-            gap=gap.gap_,
-            gap_se=gap.gap_se_,
-            log_w=gap.log_w_,
-            expected_log_w=gap.expected_log_w_,
-            n_clusters=gap.n_clusters_,
+            k_values=selection.table["k"],
+            **{name: selection.table[name] for name in curves},
+            n_clusters=int(selection.counts[selection.winner]),
         )
 
     def plot(self, ax: Any = None, *, kind: str = "both") -> Self:

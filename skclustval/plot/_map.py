@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from skclustval._input import NOISE, check_integer
-from skclustval._inspection.clustering import Clustering
-from skclustval._inspection.projection import project
-from skclustval._inspection.tables import encode_texts, largest
+from skclustval._inspection import Clustering, encode_texts, largest, project
 from skclustval._typing import Array, Estimator, MetricLike, Table
 from skclustval.plot._display import Display
 from skclustval.plot._style import (

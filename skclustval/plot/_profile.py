@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from skclustval._input import check_integer, check_option
-from skclustval._inspection.clustering import Clustering
-from skclustval._inspection.features import Profiles
-from skclustval._inspection.tables import largest
+from skclustval._inspection import Clustering, Profiles, largest
 from skclustval._typing import Array, Estimator, Table
 from skclustval.plot._display import Display
 from skclustval.plot._style import (

@@ -4,9 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from skclustval._inspection.clustering import Clustering
-from skclustval._inspection.silhouettes import Silhouettes
-from skclustval._inspection.tables import largest
+from skclustval._inspection import Clustering, Silhouettes, largest
 from skclustval._typing import Array, Estimator, MetricLike, Table
 from skclustval.plot._display import Display
 from skclustval.plot._style import (

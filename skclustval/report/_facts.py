@@ -7,11 +7,14 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from skclustval._input import missing_mask
-from skclustval._inspection.candidates import find_chooser
-from skclustval._inspection.clustering import Clustering
-from skclustval._inspection.features import Profiles
-from skclustval._inspection.silhouettes import Silhouettes
-from skclustval._inspection.tables import encode_texts, largest
+from skclustval._inspection import (
+    Clustering,
+    Profiles,
+    Silhouettes,
+    encode_texts,
+    largest,
+    take_apart,
+)
 from skclustval._typing import Array, Estimator
 from skclustval.report._verdict import give_verdict
 
@@ -32,10 +35,10 @@ class Findings:
         most_described: int,
     ) -> None:
         self.clustering, self.estimator = clustering, estimator
-        # A copy: the plots are drawn later, and the user may refit before then.
-        self.chooser: Estimator = (
-            None if estimator is None else copy(find_chooser(estimator))
-        )
+        self.fitted = None if estimator is None else take_apart(estimator)
+        self.selection = self.fitted and self.fitted.selection
+        if self.fitted:  # the plots are drawn later, and the user may refit before then
+            self.fitted = self.fitted._replace(clusterer=copy(self.fitted.clusterer))
         self.sample_names, self.y = sample_names, y
         self.described = largest(clustering.sizes, most_described)
         self.silhouettes = Silhouettes(clustering) if clustering.k else None
@@ -67,12 +70,13 @@ class Findings:
                 top = np.argsort(-counts, kind="stable")[:N_GROUPS]
                 known = {names[at]: int(counts[at]) for at in top if counts[at]}
                 facts["clusters"][code]["known_groups"] = known
-        verdict = give_verdict(self.estimator, facts)
+        verdict = give_verdict(self.estimator, self.fitted, facts)
         return {"verdict": verdict, **facts}
 
     def _clusters(self, silhouettes: Silhouettes) -> list[dict[str, Any]]:
         clustering = self.clustering
-        stabilities = getattr(self.chooser, "jaccard_", ())
+        resamples = self.selection.account.resamples if self.selection else None
+        stabilities: Any = () if resamples is None else resamples.jaccard
         has_stability = len(stabilities) == clustering.k
         found = [
             {

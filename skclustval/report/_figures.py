@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from skclustval._inspection.clustering import locate_fitted
 from skclustval.plot import (
     ClusterMapDisplay,
     ClusterTreeDisplay,
@@ -91,31 +90,30 @@ def draw_all(findings: Findings) -> list[Picture]:
 
 
 def _displays(findings: Findings) -> Iterator[Any]:
-    chooser, clustering = findings.chooser, findings.clustering
-    is_search = len(getattr(chooser, "results_", {}).get("n_clusters", ())) > 1
-    if is_search and hasattr(chooser, "gap_"):
-        yield GapDisplay._read(chooser)
-    elif is_search:
-        curves = IndexCurveDisplay._read(chooser)
-        curves.curves = dict(islice(curves.curves.items(), MAX_CURVES))
-        yield curves
-    if hasattr(chooser, "variant_labels_"):
-        yield ComparisonDisplay(results=chooser.results_)
+    selection, clustering = findings.selection, findings.clustering
+    if selection and ComparisonDisplay._suits(selection):
+        yield ComparisonDisplay(results=dict(selection.table))
+    elif selection and len(selection.counts) > 1:
+        if GapDisplay._suits(selection):
+            yield GapDisplay._read(selection)
+        else:
+            shown = list(islice(selection.account.traces, MAX_CURVES))
+            yield IndexCurveDisplay._read(selection, shown)
     yield ClusterMapDisplay._read(clustering, findings.y)
     if findings.silhouettes and findings.silhouettes.is_defined:
         yield SilhouetteDisplay._read(clustering, findings.silhouettes)
     if findings.profiles and findings.profiles.features and clustering.k > 1:
         yield ProfileDisplay(profiles=findings.profiles, names=clustering.names)
-    if hasattr(chooser, "consensus"):
-        yield ConsensusDisplay._read(chooser)
-    if is_search and chooser.n_clusters_ <= MAX_CLUSTERS:
-        tree = ClusterTreeDisplay._read(chooser)
-        if len(tree.labellings) > 1:
+    if selection and ConsensusDisplay._suits(selection):
+        yield ConsensusDisplay._read(selection)
+    if selection and selection.counts[selection.winner] <= MAX_CLUSTERS:
+        tree = ClusterTreeDisplay._read(selection)
+        if len(tree.labellings) > 1 and not ComparisonDisplay._suits(selection):
             yield tree
-    if chooser is not None and has_tree(locate_fitted(chooser)[1]):
+    if findings.fitted and has_tree(findings.fitted.clusterer):
         names, y = findings.sample_names, findings.y
         yield DendrogramDisplay._read(
-            chooser, *((names, y) if clustering.is_stored else (None, None))
+            findings.fitted, *((names, y) if clustering.is_stored else (None, None))
         )
 
 

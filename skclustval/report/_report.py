@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from skclustval._base import Versioned
-from skclustval._inspection.clustering import Clustering
+from skclustval._inspection import Clustering
+from skclustval._selection.text import WIDTH, summarise
 from skclustval._typing import MetricLike, Table
-from skclustval.model_selection._summary import WIDTH, summarise
 from skclustval.plot._style import MAX_NAMED, color_of, ink_on, require
 from skclustval.report._facts import Findings
 from skclustval.report._figures import draw_all

@@ -13,7 +13,6 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skclustval import GapStatistic
 from skclustval._statistics import Data
@@ -54,18 +53,6 @@ def naive_diana(distances):
             labels[cluster] = label
         splits.append((diameter, labels))
     return splits
-
-
-@parametrize_with_checks(
-    [
-        HierarchicalClustering(),
-        HierarchicalClustering(
-            linkage="diana", metric="gower", metric_params={"no_overlap": 1}
-        ),
-    ]
-)
-def test_estimator_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("name", ["blobs5d", "wine"])

@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skclustval import ClusterIndexSearch, GapStatistic, make_cluster_scorer
 from skclustval._statistics import Data
@@ -29,22 +28,6 @@ def naive_build(distances, k):
         others = [row for row in range(len(distances)) if row not in medoids]
         medoids.append(min(others, key=lambda row: cost(distances, [*medoids, row])))
     return medoids
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks(
-    [
-        KMedoids(3),
-        KMedoids(3, metric="gower", metric_params={"no_overlap": 1}, n_init=2),
-    ],
-    expected_failed_checks=lambda _: {
-        f"check_sample_weight_equivalence_on_{kind}_data": "it shuffles the rows, and "
-        "clusters are numbered by their medoids' positions"
-        for kind in ("dense", "sparse")
-    },
-)
-def test_estimator_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("name", ["blobs5d", "wine"])

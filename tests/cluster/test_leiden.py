@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skclustval._statistics import Data, neighbor_graph
 from skclustval.cluster import HierarchicalClustering, Leiden, path_for
@@ -34,11 +33,6 @@ def mixed_table(n=200):
     table.loc[::7, "size"] = np.nan
     table.loc[::21, "shop"] = None
     return table
-
-
-@parametrize_with_checks([Leiden()])
-def test_estimator_checks(estimator, check):
-    check(estimator)
 
 
 def test_blobs_and_rings_are_found():

@@ -23,7 +23,7 @@ from skclustval import (
     GapStatistic,
     make_cluster_scorer,
 )
-from skclustval.cluster import KMeans
+from skclustval.cluster import InductiveClusterer, KMeans
 from tests.model_selection.shapes import (
     NEEDS_SCALING,
     NEEDS_SCALING_SILHOUETTE,
@@ -93,17 +93,34 @@ def test_scores_in_the_space_that_was_clustered(estimator):
     assert score == pytest.approx(NEEDS_SCALING_SILHOUETTE)
 
 
-def test_held_out_rows_take_their_nearest_training_rows_label():
+@pytest.mark.parametrize("is_inductive", [False, True])
+def test_folds_score_as_a_hand_written_loop_does(is_inductive):
     blobs = make_blobs(120, centers=3, cluster_std=2, random_state=0)[0]
     tree, folds = cluster.AgglomerativeClustering(4), KFold(2)
-    expected = []
+    estimator, expected, by_hand = (
+        InductiveClusterer(tree) if is_inductive else tree,
+        [],
+        [],
+    )
     for train, test in folds.split(blobs):
-        labels = tree.fit_predict(blobs[train])[
-            cdist(blobs[test], blobs[train]).argmin(axis=1)
-        ]
+        labels = tree.fit_predict(blobs[test])
+        if is_inductive:
+            nearest = cdist(blobs[test], blobs[train]).argmin(axis=1)
+            labels = tree.fit_predict(blobs[train])[nearest]
         expected.append(metrics.silhouette_score(blobs[test], labels))
-    scores = cross_validate(tree, blobs, cv=folds, scoring={"silhouette": SILHOUETTE})
-    assert_allclose(scores["test_silhouette"], expected)
+        by_hand.append(SILHOUETTE(estimator.fit(blobs[train]), blobs[test]))
+    scores = cross_validate(estimator, blobs, cv=folds, scoring=SILHOUETTE)
+    assert_allclose([scores["test_score"], by_hand], [expected] * 2)
+
+
+def test_weights_that_are_declined_stay_out_with_routing_off():
+    weights = np.random.default_rng(0).integers(1, 9, len(X))
+    scorer = make_cluster_scorer("silhouette").set_score_request(sample_weight=False)
+    search = GridSearchCV(
+        KMeans(), {"n_clusters": [3]}, scoring=scorer, cv=FullDataSplit()
+    )
+    search.fit(X, sample_weight=weights)
+    assert search.best_score_ == pytest.approx(THREE_SQUARES_SILHOUETTE)
 
 
 def test_a_direct_call_does_not_pair_labels_with_other_rows():

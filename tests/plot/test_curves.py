@@ -64,7 +64,7 @@ def test_each_index_has_its_curve_and_pick_and_the_vote_its_shares(blobs):
         assert ("lower is better" in ax.get_title()) == (name == "davies_bouldin")
         assert_array_equal(ax.lines[0].get_xydata(), np.c_[results["k"], results[name]])
         assert dashed_at(ax) == results["k"][search.picks_[name]]
-    assert_allclose([bar.get_height() for bar in vote.patches], 100 * results["score"])
+    assert_allclose([bar.get_height() for bar in vote.patches], 100 * results["votes"])
     assert list(IndexCurveDisplay.from_estimator(search, indices="dunn").curves) == [
         "dunn"
     ]

@@ -92,7 +92,7 @@ def test_a_pipeline_is_measured_in_its_space_and_described_in_original_units():
         (GapStatistic(**K), "rules for reading the gap", ["Gap statistic", "Map"]),
         (ClusterIndexSearch(calibrate=True, **K), "p-value", ["Candidates", "Map"]),
         (ClusterStability(n_resamples=6, **K), "strength", ["Candidates", "Map"]),
-        (AutoCluster(**K), "valley", ["Candidates", "Map"]),
+        (AutoCluster(**K), "reliability", ["Candidates", "Map"]),
     ],
     ids=["gap", "search", "stability", "auto"],
 )
@@ -101,8 +101,7 @@ def test_the_verdict_of_a_chooser(estimator, words, first_plots):
     verdict = report.to_dict()["verdict"]
     assert verdict["headline"] == "3 clusters in 90 rows"
     assert words in verdict["certainty"]
-    is_untested = "was not tested" in verdict["certainty"]
-    assert is_untested == isinstance(estimator, ClusterStability)
+    assert "against a single cloud" in verdict["certainty"]
     assert verdict["runner_up"]["n_clusters"] != 3
     assert verdict["doubts"] == estimator.doubts_
     assert repr(report).startswith("3 clusters in 90 rows.")

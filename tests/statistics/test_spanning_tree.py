@@ -6,8 +6,8 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 from skclustval._statistics import Data
-from skclustval._statistics import spanning_tree as module
-from skclustval._statistics.spanning_tree import spanning_tree
+from skclustval._statistics import spanning as module
+from skclustval._statistics.spanning import spanning_tree
 
 
 def kruskal(distances, core):

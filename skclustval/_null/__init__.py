@@ -1,0 +1,28 @@
+"""Data without clusters, and what is measured against it."""
+
+from skclustval._null.calibration import (
+    MAX_CALIBRATED_ROWS,
+    Calibrator,
+    check_calibrates,
+    obstacle,
+)
+from skclustval._null.references import (
+    check_has_space,
+    make_null,
+    simulate,
+    with_repeats,
+)
+from skclustval._null.structure import Level, StructureTest
+
+__all__ = [
+    "MAX_CALIBRATED_ROWS",
+    "Calibrator",
+    "Level",
+    "StructureTest",
+    "check_calibrates",
+    "check_has_space",
+    "make_null",
+    "obstacle",
+    "simulate",
+    "with_repeats",
+]

@@ -1,0 +1,56 @@
+"""From scores to a choice, and to how far it can be trusted.
+
+The best score is a noisy guide: several candidates are usually close. So each is given
+a chance of being the truth, by its score, and the winner is the one that is expected to
+agree best with the truth. Of the candidates that are versions of that grouping, the
+best-scored one is taken.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from skclustval._selection.panel import FAMILIES
+from skclustval._selection.signals import Signals
+from skclustval._typing import Array
+
+#: A lead of this much in score makes a candidate e times as likely.
+TEMPERATURE = 1.5
+#: The logistic model of the adjusted Rand index with the truth: its intercept, and the
+#: weights of the expected agreement and of the support. See ``benchmarks/judge.py``.
+RELIABILITY = (-4.0, 3.0, 3.0)
+#: Labellings whose adjusted Rand index is at least this are the same grouping.
+SAME_GROUPING = 0.8
+
+
+def expected_agreement(
+    scores: Array, agreement: Array, temperature: float = TEMPERATURE
+) -> Array:
+    """Give each candidate's expected adjusted Rand index with the truth."""
+    # A partition is no likelier for having been found several times.
+    n_copies = np.isclose(agreement, 1).sum(axis=1)
+    return agreement @ softmax(scores / temperature - np.log(n_copies))
+
+
+def rank(scores: Array, expected: Array, agreement: Array, k: Array) -> Array:
+    """List the candidates, best first: the likeliest grouping, in its best version."""
+    # Rounding keeps the order of addition from deciding between equal partitions.
+    order = np.lexsort((k, -expected.round(9)))
+    versions = order[agreement[order[0], order] >= SAME_GROUPING]
+    best = versions[scores[versions].round(9).argmax()]
+    return np.r_[best, order[order != best]]
+
+
+def support(
+    signals: Signals, labellings: Sequence[Array], families: Sequence[str]
+) -> Array:
+    """Give the agreement with the two families, other than its own, that agree most."""
+    by_family = signals.by_family(labellings, FAMILIES)
+    by_family[np.equal.outer(np.array(FAMILIES), np.array(families))] = 0
+    return np.sort(by_family, axis=0)[-2:].mean(axis=0)
+
+
+def reliability(expected: float, support: float) -> float:
+    """Predict a winner's adjusted Rand index with the truth."""
+    return float(expit(np.dot(RELIABILITY, [1, expected, support])))

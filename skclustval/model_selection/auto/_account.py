@@ -1,0 +1,86 @@
+"""What AutoCluster says about its choice."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from skclustval._input import NOISE
+from skclustval._selection import Account, Candidate, Trace, consensus, panel, say_tried
+from skclustval._selection.text import clusters, listed, paragraph, table
+from skclustval._typing import Array
+
+#: An adjusted Rand index below this is a poor match, and from the next a close one.
+LOW_RELIABILITY, HIGH_RELIABILITY = 0.6, 0.8
+COLUMNS = ("family", "n_clusters", "score", "agreement")
+
+
+def give_account(
+    candidates: Sequence[Candidate],
+    results: dict[str, Array],
+    labels: Array,
+    reliability: float,
+    alternatives: Sequence[Any],
+) -> Account:
+    """Say what won, how sure that is, how each family did, and what else there is."""
+    order = np.argsort(results["rank"])
+    at, winner = order[0], candidates[order[0]]
+    firsts = np.unique(results["family"][order], return_index=True)[1]
+    best = {name: results[name][order[np.sort(firsts)]] for name in COLUMNS}
+    others = {name: [getattr(one, name) for one in alternatives] for name in COLUMNS}
+    differs = order[results["agreement"][order] < consensus.SAME_GROUPING]
+    second = int(differs[0]) if len(differs) else None
+    trust, expected = (
+        _say_reliability(reliability, winner),
+        results["expected_agreement"],
+    )
+    margin = (
+        f"an adjusted Rand index of {results['agreement'][second or 0]:.2f} with it"
+    )
+    return Account(
+        [
+            paragraph(_say_found(winner, labels), trust, *_notes(winner, labels)),
+            f"The best of each family:\n{table(best)}",
+            f"Other levels of grouping:\n{table(others)}" if alternatives else "",
+        ],
+        f"AutoCluster chose {say_tried(candidates)}, from six families of clustering.",
+        trust,
+        second,
+        margin if winner.n_clusters > 1 else "it does not pass the test for structure",
+        {"expected_agreement": Trace(expected, at, "higher is better")},
+    )
+
+
+def _say_found(winner: Candidate, labels: Array) -> str:
+    if winner.n_clusters == 1:
+        return "1 cluster: no split is better than one cloud of points would give."
+    sizes = np.bincount(labels[labels != NOISE])
+    span = listed([f"{size:,}" for size in sizes])
+    span = span if len(sizes) <= 5 else f"{sizes.min():,} to {sizes.max():,}"
+    return f"{clusters(len(sizes))} ({winner.setting.name}), of {span} rows."
+
+
+def _say_reliability(reliability: float, winner: Candidate) -> str:
+    if winner.n_clusters == 1:
+        return "Groups that overlap much, or have few rows, may have been missed."
+    if reliability >= HIGH_RELIABILITY:
+        reading = "high: clusters like these usually match the true groups closely"
+    elif reliability >= LOW_RELIABILITY:
+        reading = "moderate: expect some groups to be merged, split or blurred"
+    else:
+        reading = "low: clusters like these often differ much from the true groups"
+    return f"The reliability of {reliability:.2f} is {reading}."
+
+
+def _notes(winner: Candidate, labels: Array) -> list[str]:
+    notes = []
+    if any(step.divisors is not None for step in winner.space.transformers):
+        notes.append("The columns seem to have different units, and were standardised.")
+    if len(labels) > panel.MAX_ROWS:
+        notes.append(
+            f"It was chosen on a random sample of {panel.MAX_ROWS:,} of the "
+            f"{len(labels):,} rows, and each has its nearest sampled row's cluster."
+        )
+    if n_noise := np.count_nonzero(labels == NOISE):
+        notes.append(f"Rows labelled -1, as noise: {n_noise:,}.")
+    return notes

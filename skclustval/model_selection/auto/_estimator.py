@@ -1,0 +1,180 @@
+"""Clustering with no choices to make."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Self
+
+from skclustval._input import (
+    check_estimator_input,
+    check_features,
+    check_k_values,
+    check_option,
+)
+from skclustval._null import Level
+from skclustval._parallel import serial_blas
+from skclustval._pipelines import transform_through
+from skclustval._selection import Chooser, Plan, Rows, Setting, Space, panel
+from skclustval._typing import Array, RandomStateLike, Table
+from skclustval.cluster import KMeans
+from skclustval.model_selection.auto._anchors import (
+    FamilyPath,
+    draw_anchors,
+    find_steps,
+    open_space,
+)
+from skclustval.model_selection.auto._judge import AutoJudge
+
+
+class AutoCluster(Chooser):
+    """Choose the kind of clustering and the number of clusters, without labels.
+
+    It tries k-means, Gaussian mixtures, Ward's method, two cuts of a density tree and
+    Leiden's graph communities, each from few clusters to many. Every candidate is
+    scored by a few signals, such as density valleys, modularity and stability, and the
+    one that agrees best with the well-scored ones wins. The answer is one cluster if no
+    leading candidate passes the test for structure.
+
+    Of more than 5,000 rows it chooses on a sample of that size, then assigns every row.
+
+    Parameters
+    ----------
+    k_values : iterable of int, default=None
+        The numbers of clusters to choose from. By default from 1 up to a fifth of the
+        rows, and at most 300.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", each row is scaled to length 1, and the columns are left alone.
+    prepare : "auto" or None, default="auto"
+        "auto" standardises the columns if they seem to have different units. It leaves
+        spectra, pixels, embeddings, principal components and sparse input alone. None
+        takes X as it is.
+    allow_noise : bool, default=False
+        Whether rows far sparser than their cluster get the label -1. This does not
+        change the choice.
+    n_jobs : int, default=None
+        The most cores to use. None uses all. It never changes the result.
+    random_state : int, RandomState instance or None, default=None
+        Seeds k-means, Leiden and the test.
+
+    Attributes
+    ----------
+    n_clusters_ : int
+        The number of clusters.
+    labels_ : ndarray of shape (n_samples,)
+        Each row's cluster, from 0 for the largest.
+    best_family_ : str
+        The family of the winner, or "one cluster".
+    reliability_ : float
+        From 0 to 1: the adjusted Rand index with the true groups that answers like this
+        one have had on labelled data. For one cluster, how far the best split is from
+        being significant and sound.
+    p_value_ : float
+        The winner's p-value in the test for structure, or the least of any tested split
+        if it is one cluster.
+    best_params_ : dict
+        Its ``family``, and its ``k`` or ``resolution``.
+    best_score_ : float
+        The weighted sum of its signals, which is also what `score` measures.
+    best_index_ : int
+        Its position in `results_`.
+    results_ : dict of ndarrays
+        A row per candidate, for ``pandas.DataFrame``: ``family``, ``n_clusters``,
+        ``score``, its ``expected_agreement`` with the truth, its ``rank``,
+        its ``agreement`` with the winner (adjusted Rand index), and the ``n_rows`` that
+        it was judged on.
+    candidate_labels_ : list of ndarray
+        Each candidate's labels.
+    doubts_ : list of str
+        Reasons not to trust the choice, as `summary` lists them. Each has a ``code``.
+    stray_rows_ : ndarray of int
+        The positions of the rows that were set aside, as they lie far from the others.
+    alternatives_ : list of named tuples
+        A coarser grouping, a finer one or both, where the data has them, each with
+        ``family``, ``n_clusters``, ``score``, ``agreement`` and ``labels``.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had names that are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from skclustval import AutoCluster
+    >>> X, _ = make_circles(500, noise=0.04, factor=0.5, random_state=0)
+    >>> auto = AutoCluster(random_state=0).fit(X)
+    >>> auto.n_clusters_, auto.best_family_
+    (2, 'density')
+    """
+
+    _Judge, _warns_of = AutoJudge, ("range_edge",)
+
+    def __init__(
+        self,
+        *,
+        k_values: Iterable[int] | None = None,
+        metric: str = "euclidean",
+        prepare: str | None = "auto",
+        allow_noise: bool = False,
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+    ) -> None:
+        self.k_values = k_values
+        self.metric = metric
+        self.prepare = prepare
+        self.allow_noise = allow_noise
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _choose(self, *args: Any, **extras: Any) -> Self:
+        with serial_blas(0):  # its products are small, and between kernels on threads
+            return super()._choose(*args, **extras)
+
+    def _plan(self, rows: Rows, seed: int) -> Plan:
+        check_option(self.allow_noise, "allow_noise", [False, True])
+        check_option(self.metric, "metric", ["euclidean", "cosine"])
+        check_option(self.prepare, "prepare", ["auto", None])
+        given = None if self.k_values is None else check_k_values(self.k_values)
+        whole = Setting(None, FamilyPath(None), None, name="one cluster")
+        if given == [1]:
+            return Plan([whole], level=Level(seed=seed))
+        families = [
+            Setting(
+                None,
+                path := FamilyPath(name),
+                path.parameter or "k",
+                name=name,
+                least_k=2,
+                most_usual_k=panel.MOST_USUAL_K.get(name),
+            )
+            for name in panel.FAMILIES
+        ]
+        plan = Plan(
+            [whole] * (not given or 1 in given) + families,
+            given,
+            panel.USUAL_K,
+            most_k=(lambda n: n // panel.MIN_ROWS) if given else panel.most_clusters,
+            level=Level(seed=seed),
+            refines=False,
+        )
+        scout = replace(
+            plan, settings=families[:1], k_values=None, usual_k=range(2, 11)
+        )
+        return replace(plan, scout=scout)
+
+    def _open(
+        self, plan: Plan, rows: Rows, kept: Array | None
+    ) -> dict[Setting, Space | Exception]:
+        X, has_groups = check_features(rows.first), rows.groups is not None
+        anchors = draw_anchors(X, rows.groups, kept)
+        steps = find_steps(X[anchors], self.metric, self.prepare)
+        Z = transform_through(steps, X[anchors])
+        space = open_space(Z, anchors, steps, has_groups, plan.level.seed)
+        return dict.fromkeys(
+            plan.settings, replace(space, Z=rows.first)
+        )  # for its names
+
+    def _check_columns(self, X: Table, *, reset: bool = True) -> Table:
+        check_estimator_input(self, X, reset=reset)
+        return super()._check_columns(X, reset=reset)
+
+    def _template(self) -> KMeans:
+        return KMeans()  # for the tags: it takes what k-means takes

@@ -1,0 +1,200 @@
+"""Rank sensors, preparations and clusterers fairly, in one table."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from skclustval._input import check_integer, count_rows
+from skclustval._null import Level
+from skclustval._selection import Chooser, Plan, Rows
+from skclustval._typing import RandomStateLike, Table
+from skclustval.model_selection.comparison._judge import ComparisonJudge
+from skclustval.model_selection.comparison._known_groups import read_known
+from skclustval.model_selection.comparison._variants import (
+    check_same_samples,
+    list_variants,
+)
+
+
+class ClusteringComparison(Chooser):
+    """Find which sensor, preparation and clusterer separates the samples best.
+
+    Every combination is a variant. The silhouette picks its k, among those that pass
+    the test for structure. Raw indices favour the variant with the fewest dimensions,
+    so variants are ranked by the calibrated silhouette.
+
+    Parameters
+    ----------
+    preparations : dict
+        By name: a transformer or Pipeline, a function of X, a list of these to apply
+        in turn, or None for the raw data.
+    clusterers : dict, default=None
+        Clusterers by name. None is :class:`skclustval.cluster.KMeans` alone.
+    k_values : iterable of int, default=None
+        The numbers of clusters to try. By default 1 to 10, and up to 300 where the
+        data shows more.
+    n_references : int or "auto", default="auto"
+        How many references to draw from each null. "auto" is 30 for the ranking, 100
+        for the gap statistic, and for the test 6, or 40 if those leave it open.
+    n_resamples : int, default=100
+        How many random halves measure each variant's stability.
+    alpha : float, default=0.05
+        A variant with a greater p-value is said to show no structure.
+    n_iter : int, default=None
+        Try only this many random variants.
+    min_cluster_size : int, default=2
+        A partition with a smaller cluster is invalid. With 1, a single row may be a
+        cluster, and no stray row is set aside.
+    n_jobs : int, default=None
+        How many fits joblib runs at once. It never changes the result.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the references, the halves, and every inner ``random_state`` that is None.
+    verbose : int, default=0
+        Show progress bars if positive.
+
+    Attributes
+    ----------
+    results_ : dict of ndarray
+        A row per variant, best first, for ``pandas.DataFrame``.
+
+        - ``rank``, ``variant``, ``sensor``, ``preparation``, ``clusterer``: its names.
+        - ``k`` (also as ``n_clusters``), ``score``, ``p_value``: its number of
+          clusters, their calibrated silhouette, and their p-value, corrected for the
+          whole comparison.
+        - ``stability``, ``prediction_strength``: the mean Jaccard stability of these
+          clusters, and their prediction strength. See :class:`ClusterStability`.
+        - ``k_silhouette``, ``k_calinski_harabasz``, ``k_davies_bouldin``, ``k_gap``:
+          the k that each raw index picks, or 0 if it picks none. ``silhouette`` and so
+          on are their values there.
+        - ``valid``, and ``doubts``: reasons not to trust it, or why it failed.
+        - With `y`: ``adjusted_rand``, ``adjusted_mutual_info``, ``accuracy``, and
+          ``known_silhouette``, the silhouette of the known groups in its space.
+    candidate_labels_, variant_labels_ : list of ndarray
+        The labels for each row of `results_`, or None where it failed.
+    known_groups_ : list of Bunch
+        Only with `y`, for each row: the known ``groups``, their ``confusion_matrix``
+        with the clusters, and each group's ``sensitivity``, ``specificity``,
+        ``precision`` and ``f1``. Column i is the cluster matched to group i, other
+        clusters and noise follow, and ``clusters`` has each column's label.
+    p_value_ : float
+        The first variant's p-value in the test for structure.
+    n_clusters_ : int
+        Its number of clusters: 1 if no variant shows structure, unless `k_values`
+        lacks 1.
+    labels_ : ndarray of shape (n_samples,)
+        Its labels.
+    best_estimator_ : Pipeline
+        Its fitted preparation and clusterer.
+    best_params_ : dict
+        The names of its ``sensor``, ``preparation`` and ``clusterer``, and its ``k``.
+    best_score_ : float
+        Its calibrated silhouette, which is also what `score` measures.
+    best_index_ : int
+        Its row in `results_`, which is the first.
+    doubts_ : list of str
+        Reasons not to trust the ranking, as `summary` lists them. Each has a ``code``.
+    stray_rows_ : ndarray of int
+        The positions of the rows that were set aside, as they lie far from the others.
+    n_features_in_ : int
+        The number of features of its sensor.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skclustval import ClusteringComparison
+    >>> from skclustval.datasets import make_voltammograms
+    >>> drinks = make_voltammograms(electrodes={"new": 1, "worn": 0}, random_state=0)
+    >>> preparations = {"raw": None, "slope": np.diff}
+    >>> comparison = ClusteringComparison(preparations, random_state=0)
+    >>> comparison.fit(drinks.data, drinks.target, drinks.groups).best_params_
+    {'sensor': 'new', 'preparation': 'slope', 'clusterer': 'k-means', 'k': 5}
+    >>> float(comparison.results_["adjusted_rand"][0])
+    1.0
+    """
+
+    _Judge = ComparisonJudge
+
+    def __init__(
+        self,
+        preparations: Mapping[Any, Any],
+        clusterers: Mapping[Any, Any] | None = None,
+        *,
+        k_values: Any = None,
+        n_references: int | str = "auto",
+        n_resamples: int = 100,
+        alpha: float = 0.05,
+        n_iter: int | None = None,
+        min_cluster_size: int = 2,
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+        verbose: int = 0,
+    ) -> None:
+        self.preparations = preparations
+        self.clusterers = clusterers
+        self.k_values = k_values
+        self.n_references = n_references
+        self.n_resamples = n_resamples
+        self.alpha = alpha
+        self.n_iter = n_iter
+        self.min_cluster_size = min_cluster_size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Table, y: Table = None, groups: Table = None) -> Self:
+        """Fit, measure and rank every variant.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features), or dict of these
+            One table, or each sensor's by name, with the same samples in each.
+        y : array-like of shape (n_samples,), default=None
+            Known groups, with None or NaN for rows whose group is unknown. They are
+            reported on, and never fitted or ranked on.
+        groups : array-like of shape (n_samples,), default=None
+            The specimen of each row, so that repeat scans pass neither for clusters
+            nor for stability.
+
+        Returns
+        -------
+        self
+            The fitted comparison.
+        """
+        tables = X if _is_by_sensor(X) else {None: X}
+        if not tables:
+            raise ValueError("X is an empty dict. Give it a table for each sensor.")
+        tables = {name: self._check_columns(table) for name, table in tables.items()}
+        check_same_samples(tables)
+        known = None if y is None else read_known(y, next(iter(tables.values())))
+        self._choose(tables, groups, known=known)
+        self._check_columns(tables[self._selection.sensor])
+        return self
+
+    def _plan(self, rows: Rows, seed: int) -> Plan:
+        check_integer(self.n_resamples, "n_resamples", 1)
+        if count_rows(rows.first) == 1:
+            raise ValueError("X has 1 sample, and a comparison needs at least 2.")
+        return Plan(
+            list_variants(
+                rows.tables, self.preparations, self.clusterers, self.n_iter, seed
+            ),
+            self.k_values,
+            min_cluster_size=self.min_cluster_size,
+            level=Level(self.alpha, self.n_references, seed),
+        )
+
+    def _own_table(self, X: Table) -> Table:
+        check_is_fitted(self)
+        if _is_by_sensor(X):
+            if (sensor := self._selection.sensor) not in X:
+                raise ValueError(f"X has no table for the chosen sensor, {sensor!r}.")
+            X = X[sensor]
+        return super()._own_table(X)
+
+
+def _is_by_sensor(X: Table) -> bool:
+    return isinstance(X, Mapping) and not sparse.issparse(X)  # a DOK matrix is a dict

@@ -1,0 +1,222 @@
+"""What a search says about its choice."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from skclustval._null import MAX_CALIBRATED_ROWS
+from skclustval._selection import Account, Candidate, Doubt, Trace, say_tried
+from skclustval._selection.text import (
+    MAX_ROWS,
+    bullets,
+    clusters,
+    name_setting,
+    paragraph,
+    table,
+)
+from skclustval._typing import Array
+from skclustval.model_selection.search._vote import group_excuses
+
+if TYPE_CHECKING:
+    from skclustval.model_selection.search._judge import SearchJudge
+
+#: A runner-up within this share of the winner's score is a close one.
+CLOSE = 0.05
+MAX_INDEX_COLUMNS = 4
+
+
+def close_second(name: str, second: float, first: float) -> Iterator[Doubt]:
+    """Doubt a winner whose lead is small."""
+    if second == first or first - second < CLOSE * abs(first):
+        yield Doubt(
+            "close_second",
+            f"A close second is {name}: {second:.4g} against {first:.4g}. Look at both "
+            "before you decide.",
+        )
+
+
+def say_calibration(n_rows: int) -> str:
+    """Say what calibrated values were measured against."""
+    sampled = f", on a random {MAX_CALIBRATED_ROWS:,} of the {n_rows:,} rows"
+    return (
+        "A calibrated value is the margin over references without clusters"
+        f"{sampled * (n_rows > MAX_CALIBRATED_ROWS)}."
+    )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A search's table, its rows from the best, and the row that each index picks."""
+
+    judge: SearchJudge
+    results: dict[str, Any]
+    order: list[int]
+    picks: dict[str, int]
+    abstained: dict[str, str]
+
+    @property
+    def winner(self) -> Candidate:
+        return self.judge.pool.candidates[self.order[0]]
+
+    @property
+    def is_vote(self) -> bool:
+        return len(self.judge.indices) > 1
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.judge.calibrated is not None
+
+    @property
+    def is_unstructured(self) -> bool:
+        """Whether it is the test, and no index, that chose one cluster."""
+        return self.judge.pool.plan.is_tested and self.winner.n_clusters == 1
+
+    def doubts(self) -> Iterator[Doubt]:
+        """Doubt a narrow win."""
+        if len(self.order) < 2 or self.is_unstructured:
+            return
+        (first, second), scored = self.order[:2], self.judge.scored[0]
+        rival = self.judge.pool.candidates[second]
+        if self.is_vote:
+            votes = self.results["votes"]
+            if votes[first] <= 0.5:
+                yield Doubt(
+                    "indices_disagree",
+                    f"The indices disagree: {votes[first]:.0%} of the votes go to the "
+                    f"winner, and {votes[second]:.0%} to {rival.name}. Look at both "
+                    "before you decide.",
+                )
+        elif scored.index.rule is None and rival.n_clusters > 1:
+            is_same_space = rival.space is self.winner.space
+            merits = scored.merits if is_same_space else self.results["score"]
+            # A better rival has failed the test, and is no alternative.
+            if merits[second] <= merits[first]:
+                yield from close_second(rival.name, merits[second], merits[first])
+
+    def account(self) -> Account:
+        """Put the choice into words."""
+        results, at, winner = self.results, self.order[0], self.winner
+        second = self.order[1] if len(self.order) > 1 else None
+        if self.is_vote:
+            votes = results["votes"]
+            who, why = (
+                f"A vote of {len(self.picks)} indices",
+                f"{votes[at]:.0%} of the votes of {len(self.picks)} indices",
+            )
+            evidence, margin = (
+                f"It won {why}.",
+                f"{votes[second or 0]:.0%} of the votes",
+            )
+        else:
+            name = self.judge.indices[0].label
+            is_across = len(self.judge.pool.open_spaces) > 1 and self.is_calibrated
+            values = results[f"{name}_calibrated" if is_across else name]
+            name = f"calibrated {name}" if is_across else name
+            who, why, evidence = f"The {name} index", f"{name} {values[at]:.4g}", ""
+            margin = f"{name} {values[second or 0]:.3g} against {values[at]:.3g}"
+            if not np.isfinite(values[[second or 0, at]]).all():
+                margin = "the next in rank"
+        if self.is_unstructured:
+            why, evidence = "no candidate shows structure", ""
+        setting = f": {winner.setting.name}" if winner.setting.name else ""
+        return Account(
+            [
+                f"Chose {clusters(winner.n_clusters)}: {why}.\n{self._notes()}".strip(),
+                self._table(),
+                bullets("Votes:", self._ballots()),
+                bullets("Abstained:", group_excuses(self.abstained)),
+            ],
+            f"{who} chose {say_tried(self.judge.pool.candidates)}{setting}.",
+            evidence,
+            second,
+            margin,
+            self._traces(),
+            results["votes"] if len(self.picks) > 1 else None,
+            results.get("elbow"),
+        )
+
+    def _notes(self) -> str:
+        n_rows, notes = self.winner.space.data.n_rows, []
+        if self.is_calibrated:
+            notes.append(say_calibration(n_rows))
+        if self._passes_over_fewer():
+            notes.append(
+                "Fewer clusters have a higher silhouette, but merge groups that are "
+                "plainly apart."
+            )
+        if "n_sampled" in self.results:
+            notes.append(
+                f"The silhouette is an estimate from {self.results['n_sampled'][0]:,} "
+                f"sampled rows, each measured against all {n_rows:,}."
+            )
+        return paragraph(*notes)
+
+    def _passes_over_fewer(self) -> bool:
+        scored = self.judge.scored[0]
+        is_demoted = scored.merits < scored.values - 1
+        is_higher = scored.values > scored.values[self.order[0]]
+        return self.judge.chooser.index == "auto" and (is_demoted & is_higher).any()
+
+    def _traces(self) -> dict[str, Trace]:
+        traces = {}
+        for index in self.judge.indices:
+            if (name := index.label) not in self.picks:
+                continue
+            hint = f"{'higher' if index.direction == 'max' else 'lower'} is better"
+            hint = "read by its rule" if index.rule else hint
+            if (calibrated := f"{name}_calibrated") in self.results:
+                traces[calibrated] = Trace(
+                    self.results[calibrated], self.picks[name], "ranks the spaces"
+                )
+            traces[name] = Trace(self.results[name], self.picks[name], hint)
+        return traces
+
+    def _table(self) -> str:
+        results = self.results
+        rows = np.sort(np.argsort(results["rank"], kind="stable")[:MAX_ROWS])
+        columns: dict[str, Any] = {"k": results["k"][rows]}
+        for name in results:
+            if name.startswith("param_"):
+                columns[name.removeprefix("param_")] = [
+                    textwrap.shorten(str(value), 40, placeholder="...")
+                    for value in results[name][rows]
+                ]
+        if (results["coverage"] < 1).any():
+            columns["coverage"] = results["coverage"][rows]
+        if len(self.picks) <= MAX_INDEX_COLUMNS:
+            columns |= {name: results[name][rows] for name in self.picks}
+        if self.is_vote:
+            columns["votes"] = results["votes"][rows]
+        elif self.is_calibrated:
+            columns["calibrated"] = results["score"][rows].round(3)
+        if "p_value" in results:
+            columns["p"] = results["p_value"][rows].round(3)
+        ranks: Array = results["rank"].astype(object)
+        columns["rank"] = np.where(results["valid"], ranks, np.nan)[rows]
+        columns[""] = [self._remark(row) for row in rows]
+        hidden = len(results["k"]) - len(rows)
+        return table(columns) + (f"\n({hidden} more in results_)" if hidden else "")
+
+    def _voters(self, row: int) -> str:
+        return ", ".join(name for name, pick in self.picks.items() if pick == row)
+
+    def _remark(self, row: int) -> str:
+        chosen, reason = (
+            "<- chosen " * int(row == self.order[0]),
+            self.results["reason"][row],
+        )
+        if self.is_vote and len(self.picks) <= MAX_INDEX_COLUMNS and self._voters(row):
+            return f"{chosen}({self._voters(row)})"
+        return chosen + (reason and textwrap.shorten(reason, 60, placeholder="..."))
+
+    def _ballots(self) -> Iterator[str]:
+        """Say who picks which candidate, if they are too many for the table."""
+        for row in self.order if len(self.picks) > MAX_INDEX_COLUMNS else ():
+            if voters := self._voters(row):
+                setting = name_setting(self.results["params"][row])
+                yield f"{self.results['votes'][row]:.0%} for {setting}: {voters}"

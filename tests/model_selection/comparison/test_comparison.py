@@ -1,0 +1,185 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn import metrics
+from sklearn.cluster import DBSCAN, AgglomerativeClustering
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
+
+from skclustval import (
+    ClusterIndexSearch,
+    ClusteringComparison,
+    ClusterStability,
+    GapStatistic,
+)
+from skclustval.datasets import make_voltammograms
+
+DRINKS = make_voltammograms(
+    5, n_repeats=2, n_potentials=40, electrodes={"worn": 0, "new": 1}, random_state=0
+)
+PREPARATIONS = {"raw": None, "one component": PCA(1), "slope": [np.diff, PCA(4)]}
+QUICK = {"n_references": 19, "n_resamples": 10, "random_state": 0}
+NEW = DRINKS.data["new"]
+
+
+def compare(X, y=None, groups=None, preparations=PREPARATIONS, **options):
+    options = {**QUICK, "k_values": range(2, 8), **options}
+    return ClusteringComparison(preparations, **options).fit(X, y, groups)
+
+
+@pytest.fixture(scope="module")
+def comparison():
+    return compare(DRINKS.data, DRINKS.target, DRINKS.groups)
+
+
+def test_finds_the_sensor_and_the_preparation(comparison):
+    table = pd.DataFrame(comparison.results_)
+    assert len(table) == 6 and table["score"].is_monotonic_decreasing
+    assert table.loc[0, ["variant", "k", "adjusted_rand", "doubts"]].tolist() == [
+        "new / slope",
+        5,
+        1,
+        "",
+    ]
+    assert table["doubts"][table["preparation"] == "raw"].eq("not significant").all()
+    assert "Best: new / slope, with 5 clusters" in comparison.summary()
+    assert "orange juice" in comparison.summary()
+
+
+def test_columns_equal_the_tools_on_their_own(comparison):
+    first = pd.DataFrame(comparison.results_).loc[0]
+    Z, ks = comparison.best_estimator_[0].transform(NEW), range(2, 8)
+    for name in ("silhouette", "calinski_harabasz", "davies_bouldin"):
+        search = ClusterIndexSearch(k_values=ks, index=name, random_state=0).fit(Z)
+        assert first[f"k_{name}"] == search.n_clusters_
+        assert first[name] == pytest.approx(search.results_[name][search.best_index_])
+    gap = GapStatistic(k_values=ks, n_references=19, random_state=0)
+    gap.fit(Z, groups=DRINKS.groups)
+    assert first["k_gap"] == gap.n_clusters_
+    assert first["gap"] == pytest.approx(gap.gap_[gap.n_clusters_ - 2])
+    stability = ClusterStability(k_values=[5], n_resamples=10, random_state=0)
+    stability.fit(Z, groups=DRINKS.groups)
+    assert first["stability"] == pytest.approx(stability.jaccard_.mean())
+    expected = metrics.silhouette_score(Z, DRINKS.target)
+    assert first["known_silhouette"] == pytest.approx(expected)
+
+
+def test_known_groups_are_reported_for_each_variant(comparison):
+    for name in ("adjusted_rand", "adjusted_mutual_info"):
+        function = getattr(metrics, f"{name}_score")
+        expected = [function(DRINKS.target, row) for row in comparison.variant_labels_]
+        assert comparison.results_[name] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "y", [None, np.random.default_rng(0).permutation(DRINKS.target)]
+)
+def test_y_changes_nothing_in_the_ranking(comparison, y):
+    other = pd.DataFrame(compare(DRINKS.data, y, DRINKS.groups).results_)
+    table = pd.DataFrame(comparison.results_)
+    pd.testing.assert_frame_equal(other.loc[:, :"doubts"], table.loc[:, :"doubts"])
+
+
+def test_predicts_from_the_dict_or_the_chosen_table(comparison):
+    for X in (DRINKS.data, NEW):
+        np.testing.assert_array_equal(comparison.predict(X), comparison.labels_)
+    with pytest.raises(ValueError, match="chosen sensor, 'new'"):
+        comparison.predict({"worn": NEW})
+
+
+def test_minus_one_is_a_known_group():
+    y = np.where(DRINKS.target == "coffee", -1, 1)
+    assert compare(NEW, y).known_groups_[0].groups.tolist() == [-1, 1]
+
+
+def test_noise_shows_no_structure():
+    found = compare(np.random.default_rng(0).normal(size=(60, 30)), k_values=None)
+    assert found.p_value_ > 0.05
+    assert found.n_clusters_ == 1 and set(found.results_["k"]) == {1}
+    assert found.summary().startswith("No variant shows structure")
+
+
+def test_failed_variants_rank_last_with_their_reason():
+    clusterers = {"Ward": AgglomerativeClustering(), "DBSCAN": DBSCAN(0.15)}
+    preparations = {"too many": PCA(99), "slope": PREPARATIONS["slope"]}
+    found = compare(
+        NEW, DRINKS.target, preparations=preparations, clusterers=clusterers
+    )
+    table = pd.DataFrame(found.results_).set_index("variant")
+    assert table["valid"].tolist() == [True, True, False, False]
+    assert table.loc["slope / DBSCAN", ["k", "k_gap"]].tolist() == [5, 0]
+    assert "too many / Ward: ValueError: n_components=99" in found.summary()
+
+
+def test_precomputed_distances_are_ranked_raw_and_say_so():
+    average = AgglomerativeClustering(linkage="average", metric="precomputed")
+    X = {name: cdist(*[np.diff(table)] * 2) for name, table in DRINKS.data.items()}
+    found = compare(
+        X,
+        preparations={"raw": None},
+        clusterers={"average": average},
+        min_cluster_size=1,
+    )
+    assert found.best_score_ == found.results_["silhouette"][0]
+    assert "Raw values from different spaces" in found.summary()
+
+
+def test_n_iter_is_a_budget_of_variants():
+    assert len(set(compare(DRINKS.data, n_iter=2).results_["variant"])) == 2
+
+
+FRAME = pd.DataFrame(NEW)
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "message"),
+    [
+        ({}, {}, "empty dict"),
+        ({"a": NEW, "b": NEW[1:]}, {}, "same samples in the same order"),
+        ({"a": FRAME, "b": FRAME[::-1]}, {}, "same index in another order"),
+        ({"a": NEW, "b": NEW * np.nan}, {}, r"about X\['b'\]"),
+        (NEW, {"y": [1, 2]}, "y must have shape"),
+        (NEW, {"preparations": [None]}, "preparations must be a dict"),
+        (NEW, {"preparations": {"scaled": StandardScaler}}, "must be a transformer"),
+        (NEW, {"clusterers": {}}, "clusterers must be a dict"),
+        (
+            NEW,
+            {"clusterers": {"a": "kmeans"}},
+            r"clusterers\['a'\] must be a clusterer",
+        ),
+        (NEW, {"min_cluster_size": 40}, "None of the 18 candidates is valid"),
+    ],
+)
+def test_refusals(X, options, message):
+    with pytest.raises(ValueError, match=message):
+        compare(X, **options)
+
+
+def test_rows_of_unknown_group_are_clustered_but_not_reported_on():
+    is_known = np.arange(len(NEW)) % 3 > 0
+    y = np.where(is_known, DRINKS.target, None)
+    found = compare(NEW, y, preparations={"slope": np.diff})
+    known, names = found.known_groups_[0], DRINKS.target[is_known]
+    assert known.confusion_matrix.sum() == is_known.sum()
+    assert known.adjusted_rand == metrics.adjusted_rand_score(
+        names, found.labels_[is_known]
+    )
+    assert known.known_silhouette == pytest.approx(
+        metrics.silhouette_score(np.diff(NEW)[is_known], names)
+    )
+    with pytest.raises(ValueError, match="groups is missing for row 0"):
+        compare(NEW, groups=y)
+    with pytest.raises(ValueError, match="Every value of y is missing"):
+        compare(NEW, [None] * len(NEW))
+
+
+def test_a_function_that_works_in_place_changes_no_other_variant():
+    def flatten(X):
+        X[:, 1:] = 0
+        return X
+
+    X = NEW.copy()
+    found = compare(X, preparations={"flat": flatten, "raw": None}).results_
+    np.testing.assert_array_equal(X, NEW)
+    assert len(set(found["silhouette"])) == 2
