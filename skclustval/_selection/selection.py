@@ -104,6 +104,10 @@ class Selection:
     #: The winner's table among several, and the metric that the user named.
     sensor: Any
     metric: Any
+    #: Of a comparison: its ``curves_``, its ``variants_`` and its ``known_groups_``.
+    curves: Mapping[str, Array] | None = None
+    variants: Mapping[str, Any] | None = None
+    known_groups: Sequence[Any] | None = None
 
     @property
     def labels(self) -> Array:

@@ -1,6 +1,7 @@
 """Rank sensors, preparations and clusterers fairly, in one table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from scipy import sparse
@@ -8,8 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from skclustval._input import check_integer, count_rows
 from skclustval._null import Level
-from skclustval._selection import Chooser, Plan, Rows
-from skclustval._typing import RandomStateLike, Table
+from skclustval._selection import Candidate, Chooser, Plan, Rows
+from skclustval._typing import Array, RandomStateLike, Table
+from skclustval.model_selection.comparison._curves import read_index_options
 from skclustval.model_selection.comparison._judge import ComparisonJudge
 from skclustval.model_selection.comparison._known_groups import read_known
 from skclustval.model_selection.comparison._variants import (
@@ -35,6 +37,10 @@ class ClusteringComparison(Chooser):
     k_values : iterable of int, default=None
         The numbers of clusters to try. By default 1 to 10, and up to 300 where the
         data shows more.
+    index_options : dict, default=None
+        Options of the four indices of `curves_`, by index, such as
+        ``{"silhouette": {"average": "clusters"}, "gap": {"reference": "box"}}``.
+        They do not change the ranking.
     n_references : int or "auto", default="auto"
         How many references to draw from each null. "auto" is 30 for the ranking, 100
         for the gap statistic, and for the test 6, or 40 if those leave it open.
@@ -71,6 +77,14 @@ class ClusteringComparison(Chooser):
         - ``valid``, and ``doubts``: reasons not to trust it, or why it failed.
         - With `y`: ``adjusted_rand``, ``adjusted_mutual_info``, ``accuracy``, and
           ``known_silhouette``, the silhouette of the known groups in its space.
+    curves_ : dict of ndarray
+        A row per variant and k, for ``pandas.DataFrame``: ``variant``, ``sensor``,
+        ``k``, ``silhouette``, ``calinski_harabasz``, ``davies_bouldin``, ``gap``,
+        ``gap_se``, whether that partition is ``valid``, and with `y` its
+        ``adjusted_rand``. A value that is not defined is NaN.
+    variants_ : dict
+        Each valid variant by name, best first, as a fitted comparison of it alone.
+        Every display and the report take one, with X or with its sensor's table.
     candidate_labels_, variant_labels_ : list of ndarray
         The labels for each row of `results_`, or None where it failed.
     known_groups_ : list of Bunch
@@ -117,6 +131,7 @@ class ClusteringComparison(Chooser):
     """
 
     _Judge = ComparisonJudge
+    curves_: dict[str, Array]
 
     def __init__(
         self,
@@ -124,6 +139,7 @@ class ClusteringComparison(Chooser):
         clusterers: Mapping[Any, Any] | None = None,
         *,
         k_values: Any = None,
+        index_options: Mapping[str, Mapping[str, Any]] | None = None,
         n_references: int | str = "auto",
         n_resamples: int = 100,
         alpha: float = 0.05,
@@ -136,6 +152,7 @@ class ClusteringComparison(Chooser):
         self.preparations = preparations
         self.clusterers = clusterers
         self.k_values = k_values
+        self.index_options = index_options
         self.n_references = n_references
         self.n_resamples = n_resamples
         self.alpha = alpha
@@ -176,6 +193,7 @@ class ClusteringComparison(Chooser):
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         check_integer(self.n_resamples, "n_resamples", 1)
+        read_index_options(self.index_options, self.n_references)
         if count_rows(rows.first) == 1:
             raise ValueError("X has 1 sample, and a comparison needs at least 2.")
         return Plan(
@@ -186,6 +204,33 @@ class ClusteringComparison(Chooser):
             min_cluster_size=self.min_cluster_size,
             level=Level(self.alpha, self.n_references, seed),
         )
+
+    def _record(
+        self, winner: Candidate, ranked: list[Candidate], judge: Any, strays: Array
+    ) -> None:
+        self._record_table(winner, ranked, judge, strays)
+        self.variants_ = {}
+        for pick in judge.picks:
+            alone = self.variants_[pick.setting.name] = self._alone(pick.setting.params)
+            alone._check_columns(judge.rows.tables[pick.setting.sensor])
+            alone._record_table(pick, [pick], judge.narrowed(pick), strays)
+        self._selection = replace(self._selection, variants=self.variants_)
+
+    def _record_table(self, *args: Any) -> None:
+        super()._record(*args)
+        self._selection = replace(
+            self._selection,
+            curves=self.curves_,
+            known_groups=getattr(self, "known_groups_", None),
+        )
+
+    def _alone(self, names: Mapping[str, Any]) -> Self:
+        """Give an unfitted comparison of one preparation and clusterer."""
+        params = self.get_params(deep=False)
+        for part in ("preparation", "clusterer"):
+            if options := params[f"{part}s"]:
+                params[f"{part}s"] = {names[part]: options[names[part]]}
+        return type(self)(**params)
 
     def _own_table(self, X: Table) -> Table:
         check_is_fitted(self)

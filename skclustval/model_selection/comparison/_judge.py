@@ -1,7 +1,8 @@
 """Pick each variant's k, rank the variants, and measure them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,12 +11,11 @@ from skclustval._selection import Candidate, Doubt, Findings, Judge, refuse_all
 from skclustval._statistics import lazy
 from skclustval._typing import Array
 from skclustval.metrics import get_indices
-from skclustval.model_selection._gap_curve import GapSettings
 from skclustval.model_selection._scorer import ClusterScorer, score_one_cluster
 from skclustval.model_selection.comparison._account import give_account
+from skclustval.model_selection.comparison._curves import INDICES, Curves
 from skclustval.model_selection.comparison._known_groups import describe_known
 from skclustval.model_selection.comparison._variants import PARTS
-from skclustval.model_selection.gap import GapTracer
 from skclustval.model_selection.search import (
     Margins,
     close_second,
@@ -24,14 +24,13 @@ from skclustval.model_selection.search import (
 )
 from skclustval.model_selection.stability import THRESHOLDS, Halves, most_clusters
 
-INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 #: The measured columns of ``results_``, with the value for a variant that has none.
 COLUMNS = {
     "k": 0,
     "n_clusters": 0,
     **dict.fromkeys(["score", "p_value", "stability", "prediction_strength"], np.nan),
-    **{f"k_{name}": 0 for name in (*INDICES, "gap")},
-    **dict.fromkeys([*INDICES, "gap"], np.nan),
+    **{f"k_{name}": 0 for name in INDICES},
+    **dict.fromkeys(INDICES, np.nan),
     "valid": False,
 }
 KNOWN_COLUMNS = (
@@ -47,7 +46,18 @@ class ComparisonJudge(Judge):
 
     def __init__(self, *args: Any, known: tuple[Array, Array] | None) -> None:
         super().__init__(*args)
-        self.known = known
+        self.known, self.settings = known, list(self.pool.spaces)
+        self._rows: dict[Candidate, dict[str, Any]] = {}
+
+    def narrowed(self, pick: Candidate) -> Self:
+        """Give a judge that explains one variant, from what this one has measured."""
+        judge = copy(self)
+        judge.picks, judge.settings = [pick], [pick.setting]
+        return judge
+
+    @lazy
+    def curves(self) -> Curves:
+        return Curves(self, self.known)
 
     @lazy
     def margins(self) -> Margins:
@@ -55,7 +65,7 @@ class ComparisonJudge(Judge):
 
     def rank(self) -> list[Candidate]:
         candidates = self.pool.candidates
-        self.scored = score_candidates(get_indices(INDICES), self.pool)
+        self.scored = score_candidates(get_indices("silhouette"), self.pool)
         merits = self.merits = keep_plain_groups(self.scored[0], self.pool).merits
         raw, passes = self.scored[0].merits, self.evidence.passes(candidates)
         scores = raw if self.margins.obstacle else self.margins.measure()[0, 0]
@@ -82,14 +92,19 @@ class ComparisonJudge(Judge):
 
     def explain(self, winner: Candidate) -> Findings:
         last = {one.setting: one for one in self.pool.candidates}
-        failed = [last[s] for s in last if all(s is not c.setting for c in self.picks)]
-        candidates, rows = [*self.picks, *failed], []
-        with progress(
-            len(self.picks), "Measuring variants", self.chooser.verbose
-        ) as advance:
-            for one in self.picks:
-                rows.append(self._measure(one))
-                advance()
+        failed = [
+            last[s]
+            for s in self.settings
+            if all(s is not c.setting for c in self.picks)
+        ]
+        candidates = [*self.picks, *failed]
+        if new := [one for one in self.picks if one not in self._rows]:
+            verbose = self.chooser.verbose
+            with progress(len(new), "Measuring variants", verbose) as advance:
+                for one in new:
+                    self._rows[one] = self._measure(one)
+                    advance()
+        rows = [self._rows[one] for one in self.picks]
         reasons = dict(zip(self.pool.candidates, self.scored[0].reasons, strict=True))
         rows += [{"doubts": one.reason or reasons[one]} for one in failed]
         results = {
@@ -108,11 +123,12 @@ class ComparisonJudge(Judge):
             "doubts": np.fromiter((row["doubts"] for row in rows), object),
         }
         labellings: list[Any] = [
-            *self.label(winner, self.picks)[1],
+            *(self.label(one, [one])[1][0] for one in self.picks),
             *[None] * len(failed),
         ]
         attributes: dict[str, Any] = {
             "best_params_": winner.setting.params | {"k": winner.n_clusters},
+            "curves_": self.curves.table([one.setting for one in candidates]),
             "candidate_labels_": labellings,
             "variant_labels_": labellings,
         }
@@ -146,26 +162,11 @@ class ComparisonJudge(Judge):
         row: dict[str, Any] = {"valid": True, "k": k, "n_clusters": k}
         row["score"] = self.scores[best] if k > 1 else 0.0
         row["p_value"] = np.fmin.reduce(p_values, initial=1.0)
-        for one in self.scored:
-            if not np.isnan(one.merits[at]).all():
-                own = at[np.nanargmax(one.merits[at])]
-                row[f"k_{one.index.name}"] = candidates[own].n_clusters
-                row[one.index.name] = one.values[own]
-        row |= self._gap([one for one in series if one.partition])
+        row |= self.curves.picks(best.setting)
         stability, doubt = self._stability(best)
         if row["p_value"] > self.evidence.level.alpha:
             doubt = "not significant"
         return row | stability | {"doubts": doubt}
-
-    def _gap(self, series: list[Candidate]) -> dict[str, Any]:
-        """Give the k that the gap statistic picks and its gap, where it applies."""
-        data = series[0].space.data
-        if not (series[0].k and data.has_features and data.total_ss) or data.is_sparse:
-            return {}
-        tracer = GapTracer(self, series[0], GapSettings(self.chooser.n_references))
-        curve = tracer.trace(series)
-        choice = tracer.choose(curve, series)
-        return {"k_gap": choice.n_clusters, "gap": curve.gap[series.index(choice)]}
 
     def _stability(self, best: Candidate) -> tuple[dict[str, Any], str]:
         space, chooser = best.space, self.chooser

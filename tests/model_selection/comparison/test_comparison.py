@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from skclustval import (
     ClusterIndexSearch,
     ClusteringComparison,
+    ClusterReport,
     ClusterStability,
     GapStatistic,
 )
@@ -183,3 +184,33 @@ def test_a_function_that_works_in_place_changes_no_other_variant():
     found = compare(X, preparations={"flat": flatten, "raw": None}).results_
     np.testing.assert_array_equal(X, NEW)
     assert len(set(found["silhouette"])) == 2
+
+
+def test_curves_hold_each_index_at_every_k():
+    options = {"silhouette": {"average": "clusters"}}
+    found = compare(NEW, DRINKS.target, index_options=options)
+    curves = pd.DataFrame(found.curves_).set_index(["variant", "k"])
+    assert len(curves) == 3 * 6 and curves["valid"].all()
+    assert curves.drop(columns="sensor").notna().all(axis=None)
+    Z, row = found.variants_["slope"].best_estimator_[0].transform(NEW), ("slope", 5)
+    widths = pd.Series(metrics.silhouette_samples(Z, DRINKS.target))
+    expected = {
+        "adjusted_rand": 1,
+        "silhouette": widths.groupby(DRINKS.target).mean().mean(),
+        "calinski_harabasz": metrics.calinski_harabasz_score(Z, DRINKS.target),
+        "davies_bouldin": metrics.davies_bouldin_score(Z, DRINKS.target),
+    }
+    assert curves.loc[row, list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_every_variant_is_a_clusterer_that_the_report_takes():
+    X = {name: table.copy() for name, table in DRINKS.data.items()}
+    X["new"][3] += 1000
+    found = compare(X)
+    assert list(found.variants_) == found.results_["variant"].tolist()
+    assert 3 in found.stray_rows_
+    for row, variant in enumerate(found.variants_.values()):
+        table = X[found.results_["sensor"][row]]
+        for labels in (variant.labels_, variant.predict(X), variant.predict(table)):
+            np.testing.assert_array_equal(labels, found.variant_labels_[row])
+    assert "<html" in ClusterReport(variant, X).to_html()
