@@ -4,9 +4,10 @@ from skclustval._inspection.clustering import Clustering, sample_rows, take_apar
 from skclustval._inspection.features import Profiles
 from skclustval._inspection.projection import project
 from skclustval._inspection.silhouettes import Silhouettes
-from skclustval._inspection.tables import encode_texts, largest
+from skclustval._inspection.tables import MISSING, encode_texts, largest
 
 __all__ = [
+    "MISSING",
     "Clustering",
     "Profiles",
     "Silhouettes",

@@ -92,16 +92,21 @@ class Clustering:
     @lazy
     def space_names(self) -> list[str]:
         """The names of the columns of `Z`."""
+        if own := column_names(self.Z):
+            return list(map(str, own))
+        return self.names_after(self.transformers, count_columns(self.Z))
+
+    def names_after(self, steps: Sequence[Estimator], width: int) -> list[str]:
+        """Name the `width` columns that these steps make of `X`."""
         names: Any = column_names(self.X)
-        for step in self.transformers:
+        for step in steps:
             try:
                 names = step.get_feature_names_out(names)
             except AttributeError:
                 names = None  # the step may have changed the columns in any way
                 break
-        names = column_names(self.Z) or names
         if names is None:
-            names = [f"x{column}" for column in range(count_columns(self.Z))]
+            names = [f"x{column}" for column in range(width)]
         return list(map(str, names))
 
     @property

@@ -17,6 +17,7 @@ from skclustval._inspection.tables import (
     largest,
     read_columns,
 )
+from skclustval._statistics import lazy
 from skclustval._typing import Array
 
 #: Of a column of categories, this many of the most frequent are described.
@@ -129,7 +130,7 @@ class Profiles:
             correlations = (z[:, 1:] * z[:, :-1]).sum(axis=0) / (norms[1:] * norms[:-1])
         return bool(np.median(np.nan_to_num(correlations)) > LEAST_SIGNAL_CORRELATION)
 
-    @property
+    @lazy
     def numeric(self) -> Array:
         """The positions of the features that are no levels."""
         return np.flatnonzero([feature.level is None for feature in self.features])
@@ -139,16 +140,47 @@ class Profiles:
         contrasts = self.contrasts[position]
         # Of a column's two levels, which mirror each other, name the one that it has.
         strength = np.abs(contrasts) * (1 + 1e-6 * (contrasts > 0))
-        # A signal's neighbouring columns say the same.
+        # A signal's neighbouring columns say the same, and so does all of a band.
         reach = len(self.column_names) // 20 if self.is_signal else 0
         found: list[int] = []
+        is_taken = np.zeros(len(self.column_names), bool)
         for at in np.argsort(-strength, kind="stable").tolist():
             if len(found) == most or not contrasts[at]:
                 break
             column = self.features[at].column
-            if all(abs(column - self.features[f].column) > reach for f in found):
+            if is_taken[column]:
+                continue
+            first, last = self.band(position, at) or (column, column)
+            if all(not first <= self.features[f].column <= last for f in found):
                 found.append(at)
+                is_taken[max(column - reach, 0) : column + reach + 1] = True
+            is_taken[first : last + 1] = True
         return found
+
+    def band(self, position: int, feature: int) -> tuple[int, int] | None:
+        """Give the columns of a signal between which a contrast keeps half its size."""
+        if not self.is_signal or self.features[feature].level is not None:
+            return None
+        contrasts, peak = self.contrasts[position], self.features[feature].column
+        is_weak = contrasts[self.numeric] / contrasts[feature] < 0.5
+        edges = np.r_[-1, np.flatnonzero(is_weak), len(is_weak)]
+        after = np.searchsorted(edges, peak)
+        return int(edges[after - 1] + 1), int(edges[after] - 1)
+
+    @lazy
+    def positions(self) -> Array | None:
+        """The numeric columns' names as numbers, such as wavelengths, if they are."""
+        try:
+            return np.array([self.features[at].name for at in self.numeric], float)
+        except ValueError:
+            return None
+
+    def name_position(self, column: int) -> str:
+        """Name a column of a signal, with no more digits than tell it from the next."""
+        if self.positions is None:
+            return self.column_names[column]
+        step = np.median(abs(np.diff(self.positions))) or 1
+        return f"{self.positions[column]:.{max(0, -int(np.floor(np.log10(step))))}f}"
 
     def format(self, feature: int, mean: float) -> str:
         """Write a mean in its unit, or a level's share."""

@@ -1,15 +1,16 @@
 """The plane that shows most of a clustering's space."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, IncrementalPCA
 
-from skclustval._input import is_unreadable
+from skclustval._input import check_integer, count_columns, is_unreadable
 from skclustval._inspection.clustering import Clustering, sample_rows
 from skclustval._statistics import Data
-from skclustval._typing import Array
+from skclustval._typing import Array, Estimator
 
 MAX_POINTS = 20_000
 #: Scaling takes memory quadratic, and time cubic, in the rows.
@@ -21,53 +22,100 @@ class Projection(NamedTuple):
 
     rows: Array
     points: Array
-    #: Each axis's share of the total variance.
-    explained: Array
-    #: loadings[feature, axis], or None if the rows have only distances.
-    loadings: Array | None
+    #: Each axis's share of the variance, or None if a reduction has left it unknown.
+    explained: Array | None
+    #: loadings[feature, axis] and the features' names, unless there are only distances.
+    loadings: Array | None = None
+    feature_names: list[str] | None = None
 
 
-def project(clustering: Clustering) -> Projection:
+def project(clustering: Clustering, components: Sequence[int] = (1, 2)) -> Projection:
     """Find principal components, or principal coordinates if there are no features."""
-    data = clustering.data
+    axes, data = _check_components(components), clustering.data
     rows = sample_rows(
         clustering.codes, MAX_POINTS if data.has_features else MAX_SCALED_POINTS
     )
     rows = rows[~is_unreadable(clustering.labels)[rows]]
-    data = data.take(rows)
+    data, steps = data.take(rows), list(clustering.transformers)
+    width, loadings, names = count_columns(clustering.Z), None, None
     if not data.has_features:
-        points, explained = _principal_coordinates(data)
-        return Projection(rows, _two_columns(points), _two_columns(explained)[0], None)
-    parts = _principal_components(data)
-    points, explained, loadings = map(_two_columns, parts)
-    return Projection(rows, points, explained[0], loadings)
+        points, explained = _principal_coordinates(data, max(axes) + 1)
+    elif steps and isinstance(steps[-1], PCA | IncrementalPCA):
+        # Its scores are the axes, and it knows their shares of what it was given.
+        pca = steps.pop()
+        points, explained = (
+            np.asarray(clustering.Z)[rows],
+            pca.explained_variance_ratio_,
+        )
+        loadings, width = _loadings(pca), pca.n_features_in_
+        names = clustering.names_after(steps, width)
+    else:
+        points, explained, loadings = _principal_components(data, max(axes) + 1)
+        names = clustering.space_names
+    if max(axes) >= max(points.shape[1], 2):
+        raise ValueError(
+            f"components={tuple(components)}, but the space that was clustered has "
+            f"only {points.shape[1]}."
+        )
+    return Projection(
+        rows,
+        _take_axes(points, axes),
+        None if _is_reduced(steps, width) else _take_axes(explained, axes)[0],
+        None if loadings is None else _take_axes(loadings, axes),
+        names,
+    )
 
 
-def _two_columns(array: Array) -> Array:
-    array = np.atleast_2d(array)
-    return np.pad(array, [(0, 0), (0, 2 - array.shape[1])])
+def _check_components(components: Any) -> list[int]:
+    if np.shape(components) != (2,) or components[0] == components[1]:
+        raise ValueError(
+            f"components must be two different numbers, such as (1, 3), not "
+            f"{components!r}."
+        )
+    return [check_integer(one, "Each of components", 1) - 1 for one in components]
 
 
-def _principal_components(data: Data) -> tuple[Array, Array, Array]:
+def _take_axes(array: Array, axes: list[int]) -> Array:
+    """Select columns. A single one gets zeros for a second."""
+    return np.pad(np.atleast_2d(array), [(0, 0), (0, 1)])[:, axes]
+
+
+def _is_reduced(steps: Sequence[Estimator], width: int) -> bool:
+    """Tell whether a step sums up its columns in a few, and so drops some variance."""
+    for step in reversed(steps):
+        given = getattr(step, "n_features_in_", width)
+        params = step.get_params() if hasattr(step, "get_params") else ()
+        if any(name.endswith("n_components") for name in params):
+            return True
+        if 2 * width <= given and not hasattr(step, "get_support"):
+            return True
+        width = given
+    return False
+
+
+def _loadings(pca: Estimator) -> Array:
+    return pca.components_.T * np.sqrt(pca.explained_variance_)
+
+
+def _principal_components(data: Data, count: int) -> tuple[Array, Array, Array]:
     if data.count_distinct(2) < 2:
         return np.zeros((data.n_rows, 1)), np.zeros(1), np.zeros((data.n_features, 1))
-    X, n_axes = data.X, min(2, *data.X.shape)
-    if data.is_sparse and min(X.shape) <= 2:
+    X, n_axes = data.X, min(count, *data.X.shape)
+    if data.is_sparse and min(X.shape) <= count:
         X = X.toarray()
     if isinstance(X, np.ndarray):
         X = X - X[0].astype(float)  # PCA loses its axes at a large offset
     pca = PCA(n_axes, random_state=0).set_output(transform="default")
     points = pca.fit_transform(X)
-    loadings = pca.components_.T * np.sqrt(pca.explained_variance_)
-    return points, pca.explained_variance_ratio_, loadings
+    return points, pca.explained_variance_ratio_, _loadings(pca)
 
 
-def _principal_coordinates(data: Data) -> tuple[Array, Array]:
+def _principal_coordinates(data: Data, count: int) -> tuple[Array, Array]:
     """Apply classical scaling (Gower 1966)."""
     inner = -0.5 * data.distances_to() ** 2
     inner -= inner.mean(axis=0)
     inner -= inner.mean(axis=1, keepdims=True)
     values, vectors = linalg.eigh(inner, driver="evd")
     values = np.maximum(values[::-1], 0)
-    points = vectors[:, ::-1][:, :2] * np.sqrt(values[:2])
-    return points, values[:2] / (values.sum() or 1)
+    points = vectors[:, ::-1][:, :count] * np.sqrt(values[:count])
+    return points, values[:count] / (values.sum() or 1)

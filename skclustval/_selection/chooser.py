@@ -209,6 +209,7 @@ class Chooser(
                 *found.doubts,
             ),
             p_value=evidence.p_value_of(winner) if pool.plan.is_tested else np.nan,
+            alpha=evidence.level.alpha if pool.plan.is_tested else np.nan,
             fitted_rows=space.rows,
             strays=strays,
             sensor=winner.setting.sensor,

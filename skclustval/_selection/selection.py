@@ -108,6 +108,8 @@ class Selection:
     curves: Mapping[str, Array] | None = None
     variants: Mapping[str, Any] | None = None
     known_groups: Sequence[Any] | None = None
+    #: The greatest p-value that counts as structure.
+    alpha: float = 0.05
 
     @property
     def labels(self) -> Array:

@@ -1,15 +1,21 @@
 """Plain-text summaries, for a terminal and a notebook."""
 
 import html
+import inspect
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 WIDTH = 80
 #: The most rows of a table in a summary.
 MAX_ROWS = 20
+#: A longer list of values is named by its length.
+MAX_VALUES = 8
 
 
 class Summary(str):
@@ -74,11 +80,42 @@ def listed(items: Sequence[Any] | np.ndarray, most: int = 5) -> str:
 
 
 def name_setting(params: Mapping[str, Any]) -> str:
-    """Name a candidate's parameters in one short line."""
-    return ", ".join(
-        f"{name}={textwrap.shorten(repr(value), 40, placeholder='...')}"
-        for name, value in params.items()
-    )
+    """Name a candidate's parameters in one line."""
+    return ", ".join(f"{name}={name_value(value)}" for name, value in params.items())
+
+
+def name_value(value: Any) -> str:
+    """Name a parameter's value. A preparation is its steps, with what was set."""
+    if isinstance(value, Pipeline):
+        return " + ".join(name_value(step) for _, step in value.steps)
+    if isinstance(value, FunctionTransformer) and value.func is not None:
+        return name_value(partial(value.func, **(value.kw_args or {})))
+    if isinstance(value, partial):
+        given = [*map(name_value, value.args), name_setting(value.keywords)]
+        options = ", ".join(filter(None, given))
+        return name_value(value.func) + (f"({options})" if options else "")
+    if hasattr(value, "__name__"):
+        return str(value.__name__).strip("<>")
+    if hasattr(value, "get_params"):
+        return f"{type(value).__name__}({name_setting(_changed_params(value))})"
+    if isinstance(value, np.ndarray | np.generic):
+        is_short = value.size <= MAX_VALUES
+        return repr(value.tolist()) if is_short else f"{value.size:,} values"
+    if isinstance(value, list | tuple):
+        if len(value) > MAX_VALUES:
+            return f"{len(value):,} values"
+        items = ", ".join(map(name_value, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items})"
+    return " ".join(repr(value).split())
+
+
+def _changed_params(estimator: Any) -> dict[str, Any]:
+    declared = inspect.signature(type(estimator)).parameters
+    return {
+        name: value
+        for name, value in estimator.get_params(deep=False).items()
+        if name not in declared or repr(value) != repr(declared[name].default)
+    }
 
 
 def clusters(k: int) -> str:

@@ -18,11 +18,12 @@ from skclustval.plot._style import (
     MAX_NAMED,
     MUTED,
     SMALL,
+    Palette,
     badge,
     badge_entries,
-    color_of,
     fit_badges,
     ink_on,
+    read_colors,
     require,
     side_legend,
 )
@@ -35,6 +36,9 @@ LEAST_PURITY = 0.8
 #: An edge that brings less of a node's rows is not drawn.
 LEAST_SHARE = 0.02
 MAX_CLUSTERS = 100
+#: A chooser's tree has at most this many levels. Past `USUAL_WIDTH` clusters, it ends
+#: soon after the winner.
+MAX_LEVELS, USUAL_WIDTH = 12, 24
 
 
 class ClusterTreeDisplay(Display):
@@ -74,26 +78,38 @@ class ClusterTreeDisplay(Display):
         self.labellings, self.chosen = labellings, chosen
 
     @classmethod
-    def from_estimator(cls, estimator: Estimator, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, estimator: Estimator, *, ax: Any = None, colors: Any = None
+    ) -> Self:
         """Draw the partitions that a meta-estimator tried with its winning setting.
+
+        Of a long range, 12 are drawn: the winner, its neighbours, and a spread of
+        the others.
 
         Parameters
         ----------
         estimator : meta-estimator, or a Pipeline that ends in one
             A fitted GapStatistic, ClusterIndexSearch, ClusterStability or AutoCluster.
-        ax : matplotlib Axes, default=None
-            Where to draw. None opens a figure.
+        ax, colors
+            As in :meth:`plot`.
 
         Returns
         -------
         ClusterTreeDisplay
             The display.
         """
-        return cls._read(find_selection(estimator, "search over k")).plot(ax)
+        return cls._read(find_selection(estimator, "search over k")).plot(
+            ax, colors=colors
+        )
 
     @classmethod
     def from_labels(
-        cls, labellings: list[Table], *, chosen: int = -1, ax: Any = None
+        cls,
+        labellings: list[Table],
+        *,
+        chosen: int = -1,
+        ax: Any = None,
+        colors: Any = None,
     ) -> Self:
         """Draw any series of partitions of the same rows.
 
@@ -103,33 +119,43 @@ class ClusterTreeDisplay(Display):
             The partitions, from top to bottom. -1 is noise.
         chosen : int, default=-1
             The position of the partition that gives the colours.
-        ax : matplotlib Axes, default=None
-            Where to draw. None opens a figure.
+        ax, colors
+            As in :meth:`plot`.
 
         Returns
         -------
         ClusterTreeDisplay
             The display.
         """
-        return cls(labellings=list(labellings), chosen=chosen).plot(ax)
+        return cls(labellings=list(labellings), chosen=chosen).plot(ax, colors=colors)
 
     @classmethod
     def _read(cls, selection: Selection) -> Self:
+        counts, winner = selection.counts, selection.winner
+        widest = np.clip(1.25 * counts[winner], USUAL_WIDTH, MAX_CLUSTERS)
         rows = [
             row
             for row in selection.winning_series()
-            if selection.counts[row] <= MAX_CLUSTERS or row == selection.winner
+            if counts[row] <= widest or row == winner
         ]
+        while len(rows) > MAX_LEVELS:
+            # Drop the level whose neighbours are most alike, but none by the winner.
+            steps = counts[rows[2:]] / counts[rows[:-2]]
+            steps[abs(np.arange(1, len(rows) - 1) - rows.index(winner)) <= 1] = np.inf
+            del rows[1 + steps.argmin()]
         labellings = [selection.labellings[row] for row in rows]
         return cls(labellings=labellings, chosen=rows.index(selection.winner))
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Any = None, *, colors: Any = None) -> Self:
         """Draw the display.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw. None opens a figure.
+        colors : list, dict or str, default=None
+            Colours in the order of the sorted labels, or by label, or the name of a
+            matplotlib colour map.
 
         Returns
         -------
@@ -143,13 +169,14 @@ class ClusterTreeDisplay(Display):
                 f"A partition has {widest:,} clusters, and the tree can show "
                 f"{MAX_CLUSTERS}. Leave out the finest partitions."
             )
+        palette = read_colors(colors, names[chosen])
         ax = self._open(ax)
         self.flows_ = [contingency_matrix(*pair) for pair in pairwise(levels)]
         places = _place_nodes(len(np.unique(levels[0])), self.flows_)
         self._draw_edges(ax, places)
         for depth, (codes, x) in enumerate(zip(levels, places, strict=True)):
             texts = names[depth] if depth == chosen else None
-            _draw_nodes(ax, x, depth, codes, levels[chosen], texts)
+            _draw_nodes(ax, x, depth, codes, levels[chosen], texts, palette)
         ax.axhspan(
             chosen - 0.4, chosen + 0.4, color=HIGHLIGHT, alpha=0.08, lw=0, zorder=0
         )
@@ -158,7 +185,7 @@ class ClusterTreeDisplay(Display):
         ax.set(xticks=[], ylabel="Number of clusters", ylim=(len(levels) - 0.4, -0.7))
         ax.set_xlim(-widest / 2 - 0.7, widest / 2 + 0.7)
         if entries := badge_entries(
-            names[chosen], range(len(names[chosen]))[:MAX_NAMED]
+            names[chosen], range(len(names[chosen]))[:MAX_NAMED], palette
         ):
             handles, labels = zip(*entries, strict=True)
             side_legend(ax, handles, labels, ncols=-(-len(entries) // 16))
@@ -207,14 +234,20 @@ def _place_nodes(n_roots: int, flows: list[Array]) -> list[Array]:
 
 
 def _draw_nodes(
-    ax: Axes, x: Array, depth: int, codes: Array, chosen: Array, names: Array | None
+    ax: Axes,
+    x: Array,
+    depth: int,
+    codes: Array,
+    chosen: Array,
+    names: Array | None,
+    palette: Palette,
 ) -> None:
     """Draw one level, and name its nodes if it is the chosen one."""
     overlap, nodes = contingency_matrix(codes, chosen), np.unique(codes)
     sizes, owners = overlap.sum(axis=1), np.unique(chosen)[overlap.argmax(axis=1)]
     is_pure = overlap.max(axis=1) >= LEAST_PURITY * sizes
     colors = [
-        color_of(NOISE) if node == NOISE else color_of(owner) if pure else "white"
+        palette(NOISE) if node == NOISE else palette(owner) if pure else "white"
         for node, owner, pure in zip(nodes, owners, is_pure, strict=True)
     ]
     areas = (40 if names is None else 150) + 450 * sizes / len(codes)

@@ -25,19 +25,22 @@ COLUMN_GROUPS = (
     },
     {"adjusted_rand": ("Known groups\n(adj. Rand)", 1)},
 )
-MAX_VARIANTS = 25
+MAX_VARIANTS, NAME_WIDTH = 25, 80
 
 
 class ComparisonDisplay(Display):
     """The variants of a comparison, best first, against what was measured of them.
 
     Each column runs from white, its worst value, to dark, its best, which shows where
-    the indices disagree with the ranking. Beside each index is the k that it picks.
+    the indices disagree with the ranking. Beside each index is the k that it picks. A
+    p-value is dark only if it is significant.
 
     Parameters
     ----------
     results : dict of ndarray
         The ``results_`` of a :class:`~skclustval.ClusteringComparison`.
+    alpha : float, default=0.05
+        The greatest p-value that is significant.
 
     Attributes
     ----------
@@ -61,12 +64,17 @@ class ComparisonDisplay(Display):
     ['raw', 'unit length']
     """
 
-    def __init__(self, *, results: dict[str, Array]) -> None:
-        self.results = results
+    def __init__(self, *, results: dict[str, Array], alpha: float = 0.05) -> None:
+        self.results, self.alpha = results, alpha
 
     @classmethod
     def from_estimator(
-        cls, estimator: Estimator, *, max_variants: int = MAX_VARIANTS, ax: Any = None
+        cls,
+        estimator: Estimator,
+        *,
+        max_variants: int = MAX_VARIANTS,
+        cmap: Any = "Blues",
+        ax: Any = None,
     ) -> Self:
         """Draw the table of a fitted comparison.
 
@@ -74,7 +82,7 @@ class ComparisonDisplay(Display):
         ----------
         estimator : ClusteringComparison
             Already fitted.
-        max_variants, ax
+        max_variants, cmap, ax
             As in :meth:`plot`.
 
         Returns
@@ -83,13 +91,19 @@ class ComparisonDisplay(Display):
             The display.
         """
         selection = find_selection(estimator, "ClusteringComparison", cls._suits)
-        return cls(results=dict(selection.table)).plot(ax, max_variants=max_variants)
+        return cls._read(selection).plot(ax, max_variants=max_variants, cmap=cmap)
+
+    @classmethod
+    def _read(cls, selection: Selection) -> Self:
+        return cls(results=dict(selection.table), alpha=selection.alpha)
 
     @staticmethod
     def _suits(selection: Selection) -> bool:
         return "variant" in selection.table
 
-    def plot(self, ax: Any = None, *, max_variants: int = MAX_VARIANTS) -> Self:
+    def plot(
+        self, ax: Any = None, *, max_variants: int = MAX_VARIANTS, cmap: Any = "Blues"
+    ) -> Self:
         """Draw the display.
 
         Parameters
@@ -98,6 +112,8 @@ class ComparisonDisplay(Display):
             Where to draw. None opens a figure.
         max_variants : int, default=25
             How many of the best variants to draw.
+        cmap : str or matplotlib Colormap, default="Blues"
+            The colours from worst to best.
 
         Returns
         -------
@@ -113,9 +129,11 @@ class ComparisonDisplay(Display):
         ]
         columns = {name: column for group in groups for name, column in group.items()}
         merits = np.array([sign * results[n] for n, (_, sign) in columns.items()]).T
-        image = ax.imshow(
-            _scale(merits)[:count], "Blues", aspect="auto", vmin=0, vmax=1
+        shades, p_values = _scale(merits), results["p_value"]
+        shades[:, list(columns).index("p_value")] = np.where(
+            np.isnan(p_values), np.nan, p_values <= self.alpha
         )
+        image = ax.imshow(shades[:count], cmap, aspect="auto", vmin=0, vmax=1)
         write_cells(
             ax, image, [[self._cell(n, row) for n in columns] for row in range(count)]
         )
@@ -125,12 +143,13 @@ class ComparisonDisplay(Display):
         if results["score"][0] == results["silhouette"][0]:
             titles[0] = "Score"  # it could not be calibrated
         ax.set_xticks(range(len(titles)), titles, fontsize=SMALL)
-        names = literals(results["variant"][:count], 44)
+        names = literals(results["variant"][:count], NAME_WIDTH)
         ax.set_yticks(range(count), names, fontsize=SMALL)
         ax.tick_params(length=0, labeltop=True, labelbottom=False)
         ax.spines[:].set_visible(False)
         ax.set_xlabel(
-            "Darker is better within a column. In brackets: the k picked.",
+            "Darker is better within a column, and a p-value is dark up to "
+            f"{self.alpha:g}. In brackets: the k picked.",
             fontsize=SMALL,
         )
         if count < total:
@@ -139,13 +158,15 @@ class ComparisonDisplay(Display):
 
     def _size(self, count: int | None = None) -> tuple[float, float]:
         names = self.results["variant"][: count or MAX_VARIANTS]
-        longest = min(max(len(str(name)) for name in names), 44)
+        longest = min(max(len(str(name)) for name in names), NAME_WIDTH)
         return 7 + 0.065 * longest, 1.1 + 0.28 * len(names)
 
     def _cell(self, name: str, row: int) -> str:
         value = self.results[name][row]
         if np.isnan(value):
             return "-"
+        if name == "p_value" and value < 0.095:
+            return "< 0.001" if value < 0.001 else f"{value:.3f}"
         text = f"{value:z.2f}" if abs(value) < 10 else f"{value:.0f}"
         text = f"{value:.1e}" if abs(value) >= 1e5 else text
         picks = self.results.get("k" if name == "score" else f"k_{name}")

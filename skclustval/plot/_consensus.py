@@ -9,7 +9,7 @@ from skclustval._inspection import sample_rows
 from skclustval._selection import Selection
 from skclustval._typing import Array, Estimator
 from skclustval.plot._display import Display, find_selection
-from skclustval.plot._style import SMALL, color_of, literals, note
+from skclustval.plot._style import SMALL, literals, note, read_colors
 
 #: A screen has about this many pixels for the matrix's side.
 MAX_ROWS = 600
@@ -62,15 +62,17 @@ class ConsensusDisplay(Display):
         self.n_samples = n_samples
 
     @classmethod
-    def from_estimator(cls, estimator: Estimator, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, estimator: Estimator, *, ax: Any = None, colors: Any = None
+    ) -> Self:
         """Draw the consensus of the chosen clustering.
 
         Parameters
         ----------
         estimator : ClusterStability, or a Pipeline that ends in one
             Already fitted.
-        ax : matplotlib Axes, default=None
-            Where to draw. None opens a figure.
+        ax, colors
+            As in :meth:`plot`.
 
         Returns
         -------
@@ -78,7 +80,7 @@ class ConsensusDisplay(Display):
             The display.
         """
         selection = find_selection(estimator, "ClusterStability", cls._suits)
-        return cls._read(selection).plot(ax)
+        return cls._read(selection).plot(ax, colors=colors)
 
     @staticmethod
     def _suits(selection: Selection) -> bool:
@@ -98,27 +100,31 @@ class ConsensusDisplay(Display):
             n_samples=len(codes),
         )
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Any = None, *, colors: Any = None) -> Self:
         """Draw the display.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw. None opens a figure.
+        colors : list, dict or str, default=None
+            Colours in the order of the sorted labels, or by label, or the name of a
+            matplotlib colour map.
 
         Returns
         -------
         self
             The display.
         """
+        palette = read_colors(colors, self.names)
         ax, n = self._open(ax), len(self.codes)
         image = ax.imshow(
             self.consensus, "Greys", vmin=0, vmax=1, extent=(0, n, n, 0), aspect="auto"
         )
         codes, starts, sizes = np.unique(self.codes, True, return_counts=True)
-        colors, band = [color_of(code) for code in codes], -0.03 * n
-        ax.barh(starts, band, sizes, left=band / 4, color=colors, align="edge")
-        ax.bar(starts, band, sizes, bottom=band / 4, color=colors, align="edge")
+        fills, band = [palette(code) for code in codes], -0.03 * n
+        ax.barh(starts, band, sizes, left=band / 4, color=fills, align="edge")
+        ax.bar(starts, band, sizes, bottom=band / 4, color=fills, align="edge")
         has_room = sizes >= n / 50
         texts = literals(self.names, 20)
         names = ["noise" if code == NOISE else texts[code] for code in codes[has_room]]

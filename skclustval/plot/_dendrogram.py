@@ -2,43 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from skclustval._input import check_integer, check_per_row, encode_labels
+from skclustval._input import check_integer, check_option, check_per_row, encode_labels
 from skclustval._inspection import encode_texts, take_apart
 from skclustval._selection import Fitted
 from skclustval._typing import Array, Estimator, Table
-from skclustval.cluster import cut_tree
-from skclustval.plot._display import Display
-from skclustval.plot._style import (
-    HIGHLIGHT,
-    INK,
-    MAX_NAMED,
-    color_of,
-    literals,
-    note,
-    require,
-    side_legend,
-    swatch,
+from skclustval.plot._branches import (
+    Scale,
+    cut_height,
+    draw_polar,
+    draw_rectangular,
+    lay_out,
+    outer_radius,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from skclustval.plot._coloring import color_rows
+from skclustval.plot._display import Display
+from skclustval.plot._style import MAX_NAMED, literals, note, side_legend
 
 #: By polar or not: up to how many rows all are leaves, and how many leaves otherwise.
 MAX_WHOLE, TRUNCATED = {False: 80, True: 180}, {False: 40, True: 80}
-#: The radius in inches of a polar tree, on which that many names do not touch.
-RING = 2.8
-
-
-class _Layout(NamedTuple):
-    #: The rows under each leaf, from left to right.
-    leaves: list[Array]
-    #: From each node straight up to its parent's height, then across to the parent.
-    branches: list[Array]
-    colors: list[str]
 
 
 class DendrogramDisplay(Display):
@@ -100,9 +85,8 @@ class DendrogramDisplay(Display):
         *,
         sample_names: Table = None,
         y: Table = None,
-        polar: bool = False,
-        max_leaves: int | str = "auto",
         ax: Any = None,
+        **options: Any,
     ) -> Self:
         """Draw the tree of a fitted hierarchy.
 
@@ -116,7 +100,7 @@ class DendrogramDisplay(Display):
             The names of the leaves. By default their positions, or their groups.
         y : array-like of shape (n_samples,), default=None
             Known groups. A leaf of several rows names the most frequent one.
-        polar, max_leaves, ax
+        ax, **options
             As in :meth:`plot`.
 
         Returns
@@ -125,7 +109,7 @@ class DendrogramDisplay(Display):
             The display.
         """
         display = cls._read(take_apart(estimator), sample_names, y)
-        return display.plot(ax, polar=polar, max_leaves=max_leaves)
+        return display.plot(ax, **options)
 
     @classmethod
     def _read(cls, fitted: Fitted, sample_names: Table, y: Table) -> Self:
@@ -155,7 +139,14 @@ class DendrogramDisplay(Display):
         )
 
     def plot(
-        self, ax: Any = None, *, polar: bool = False, max_leaves: int | str = "auto"
+        self,
+        ax: Any = None,
+        *,
+        polar: bool = False,
+        max_leaves: int | str = "auto",
+        orientation: str = "vertical",
+        color_by: str = "cluster",
+        colors: Any = None,
     ) -> Self:
         """Draw the display.
 
@@ -168,12 +159,21 @@ class DendrogramDisplay(Display):
         max_leaves : int or "auto", default="auto"
             Draw only the top of a larger tree, with the number of rows on each leaf.
             "auto" draws up to 80 rows whole, and else 40 leaves (polar: 180 and 80).
+        orientation : {"vertical", "horizontal"}, default="vertical"
+            "horizontal" lists the leaves from top to bottom, which suits long names.
+        color_by : {"cluster", "known"}, default="cluster"
+            With "known", a leaf or a branch whose rows are all of one group of `y` has
+            that group's colour. The dashed cut still shows the clusters.
+        colors : list, dict or str, default=None
+            Colours in the order of the sorted labels, or by label, or the name of a
+            matplotlib colour map.
 
         Returns
         -------
         self
             The display.
         """
+        check_option(orientation, "orientation", ["vertical", "horizontal"])
         if ax is not None:
             if polar and ax.name != "polar":
                 raise ValueError(
@@ -183,27 +183,32 @@ class DendrogramDisplay(Display):
             polar = ax.name == "polar"
         n_leaves = self._count_leaves(max_leaves, polar)
         codes, names = encode_labels(self.labels)
-        heights = self._merge_heights()
-        layout = _lay_out(self.children, heights, codes, n_leaves)
-        self.leaves_ = layout.leaves
-        texts = self._name_leaves()
-        side = 2 * _outer_radius(texts) + 0.3
-        size = (
-            (side + 0.7 * -(-min(len(names), MAX_NAMED) // 16), side)
-            if polar
-            else self._size(n_leaves)
+        coloring = color_rows(codes, names, self.y, color_by, colors)
+        heights, is_horizontal = self._merge_heights(), orientation == "horizontal"
+        layout = lay_out(
+            self.children, heights, coloring.codes, n_leaves, coloring.palette
         )
-        ax = self._open(ax, size, polar=polar)
-        draw = _draw_polar if polar else _draw_rectangular
-        draw(ax, layout, texts, _cut_height(heights, len(names)))
-        if not polar:
-            self._label_heights(ax)
-        if 1 < len(names) <= min(MAX_NAMED, n_leaves):
-            handles = [swatch(color_of(code)) for code in range(len(names))]
-            labels = literals(names)
-            side_legend(
-                ax, handles, labels, title="Cluster", ncols=-(-len(names) // 16)
-            )
+        self.leaves_ = layout.leaves
+        texts, cut = self._name_leaves(), cut_height(heights, len(names))
+        n_colors = len(coloring.names)
+        legend_columns = -(-min(n_colors, MAX_NAMED) // 16)
+        if polar:
+            side = 2 * outer_radius(texts) + 0.3
+            width = side + (1.2 if coloring.is_known else 0.7) * legend_columns
+            ax = self._open(ax, (width, side), polar=True)
+            labels = draw_polar(ax, layout, texts, cut, self._scale(heights))
+        else:
+            tall = 6.4, float(np.clip(0.125 * n_leaves + 1, 3.2, 30))
+            ax = self._open(ax, tall if is_horizontal else self._size(n_leaves))
+            scale = self._scale(heights)
+            labels = draw_rectangular(ax, layout, texts, cut, scale, is_horizontal)
+        if coloring.is_known:
+            for label, color in zip(labels, layout.leaf_colors, strict=True):
+                label.set_color(color)
+        if 1 < n_colors <= min(MAX_NAMED, n_leaves):
+            handles, entries = zip(*coloring.entries(), strict=True)
+            title = "Known group" if coloring.is_known else "Cluster"
+            side_legend(ax, handles, entries, title=title, ncols=legend_columns)
         if n_leaves < len(codes):
             note(ax, f"the top {n_leaves} branches, with their numbers of rows")
         return self
@@ -225,16 +230,14 @@ class DendrogramDisplay(Display):
         n_rows = len(self.labels)
         return np.log(n_rows / np.arange(n_rows - 1, 0, -1))
 
-    def _label_heights(self, ax: Axes) -> None:
+    def _scale(self, heights: Array) -> Scale:
         if self.heights is not None:
-            ax.set_ylabel("Merge height")
-            return
+            return Scale("Merge height", 0, heights.max() or 1, {})
         n_rows, n_leaves = len(self.labels), len(self.leaves_)
         counts = np.outer(10 ** np.arange(7), [1, 2, 5]).ravel()
-        counts = counts[counts <= n_leaves]
-        ax.set_yticks(np.log(n_rows / counts), map(str, counts))
-        ax.set_ylim(np.log(n_rows / n_leaves), np.log(n_rows * 1.1))
-        ax.set_ylabel("Clusters left (no heights stored)")
+        ticks = {np.log(n_rows / k): str(k) for k in counts[counts <= n_leaves]}
+        name = "Clusters left (no heights stored)"
+        return Scale(name, np.log(n_rows / n_leaves), np.log(n_rows), ticks)
 
     def _name_leaves(self) -> list[str]:
         if self.y is not None:
@@ -266,110 +269,3 @@ def has_tree(clusterer: Estimator) -> bool:
     """Tell whether a fitted clusterer has stored all its merges."""
     merges = getattr(clusterer, "linkage_matrix_", getattr(clusterer, "children_", ()))
     return 0 < len(merges) == len(getattr(clusterer, "labels_", ())) - 1
-
-
-def _lay_out(children: Array, heights: Array, codes: Array, n_leaves: int) -> _Layout:
-    """Place the last merges. scipy's layout recurses, which a long chain defeats."""
-    n_rows = len(codes)
-    first_merge = 2 * n_rows - n_leaves
-    leaves, stack = [], [2 * n_rows - 2]
-    while stack:
-        if (node := stack.pop()) < first_merge:
-            leaves.append(node)
-        else:
-            stack += children[node - n_rows, ::-1].tolist()
-    parts = cut_tree(children, n_leaves)
-    by_part = np.split(np.argsort(parts, kind="stable"), np.bincount(parts).cumsum())
-    members = [by_part[parts[_a_row_under(leaf, children)]] for leaf in leaves]
-    place = {leaf: (float(x), 0.0) for x, leaf in enumerate(leaves)}
-    color = {
-        leaf: INK if np.ptp(codes[rows]) else color_of(codes[rows[0]])
-        for leaf, rows in zip(leaves, members, strict=True)
-    }
-    # Colours repeat past the palette's end, so clusters are compared by their codes.
-    cluster = {leaf: codes[rows[0]] for leaf, rows in zip(leaves, members, strict=True)}
-    branches, colors = [], []
-    for node in range(first_merge, 2 * n_rows - 1):
-        (left, right), top = children[node - n_rows], heights[node - n_rows]
-        middle = (place[left][0] + place[right][0]) / 2
-        is_pure = cluster[left] == cluster[right] and color[left] == color[right]
-        place[node], cluster[node] = (middle, top), cluster[left]
-        color[node] = color[left] if is_pure else INK
-        for child in (left, right):
-            x = place[child][0]
-            branches += [np.array([place[child], (x, top)])]
-            branches += [np.array([(x, top), (middle, top)])]
-            colors += [color[child], color[node]]
-    return _Layout(members, branches, colors)
-
-
-def _a_row_under(node: int, children: Array) -> int:
-    while node > len(children):
-        node = children[node - len(children) - 1].min()
-    return node
-
-
-def _cut_height(heights: Array, k: int) -> float | None:
-    """Give a height that parts the merges made from those undone, if one does."""
-    if k == 1:
-        return None
-    made, undone = heights[: 1 - k].max(initial=0), heights[1 - k :].min()
-    return (made + undone) / 2 if made < undone else None
-
-
-def _add_branches(ax: Axes, branches: list[Array], colors: list[str]) -> None:
-    lines = require("matplotlib.collections").LineCollection
-    ax.add_collection(lines(branches, colors=colors, linewidths=1.3, capstyle="round"))
-
-
-def _draw_rectangular(
-    ax: Axes, layout: _Layout, texts: list[str], cut: float | None
-) -> None:
-    _add_branches(ax, layout.branches, layout.colors)
-    ax.set_xticks(range(len(texts)), texts, rotation=90, fontsize=7)
-    ax.tick_params(axis="x", length=0)
-    top = np.max(layout.branches, axis=(0, 1))[1] or 1
-    ax.set(xlim=(-1, len(texts)), ylim=(0, 1.03 * top))
-    ax.spines[["top", "right", "bottom"]].set_visible(False)
-    if cut is not None:
-        ax.axhline(cut, color=HIGHLIGHT, linestyle="--", linewidth=1)
-
-
-def _outer_radius(texts: list[str]) -> float:
-    """Give the inches from the root to the end of the longest name."""
-    return RING + 0.1 + 0.06 * max(map(len, texts))
-
-
-def _draw_polar(ax: Any, layout: _Layout, texts: list[str], cut: float | None) -> None:
-    """Put the leaves on the unit circle, and leave room around it for their names."""
-    step = 2 * np.pi / (len(texts) + 1)
-    top = np.max(layout.branches, axis=(0, 1))[1] or 1
-    arcs = [
-        np.linspace(start, end, 2 + int(40 * step * abs(end[0] - start[0])))
-        for start, end in layout.branches
-    ]
-    _add_branches(
-        ax, [arc * (step, -0.92 / top) + (0, 1) for arc in arcs], layout.colors
-    )
-    for leaf, text in enumerate(texts):
-        is_flipped = np.cos(leaf * step) < 0
-        ax.text(
-            leaf * step,
-            1.02,
-            text,
-            rotation=np.degrees(leaf * step) + 180 * is_flipped,
-            rotation_mode="anchor",
-            ha="right" if is_flipped else "left",
-            va="center",
-            fontsize=6.5,
-            color=INK,
-        )
-    if cut is not None:
-        angles, radii = (
-            np.linspace(0, 2 * np.pi, 200),
-            np.full(200, 1 - 0.92 * cut / top),
-        )
-        ax.plot(angles, radii, color=HIGHLIGHT, linestyle="--", linewidth=1)
-    ax.set_ylim(0, _outer_radius(texts) / RING)
-    ax.set_axis_off()
-    ax.set_anchor("W")  # or the layout would not count the room for the legend

@@ -50,7 +50,7 @@ class ElbowDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls, estimator: Estimator, X: Table = None, *, ax: Any = None
+        cls, estimator: Estimator, X: Table = None, *, ax: Any = None, color: Any = INK
     ) -> Self:
         """Draw the curve of the partitions that a meta-estimator tried.
 
@@ -61,8 +61,8 @@ class ElbowDisplay(Display):
         X : array-like of shape (n_samples, n_features), default=None
             The rows that it was fitted on. A GapStatistic, and a search with "elbow"
             among its indices, have stored their curve and need none.
-        ax : matplotlib Axes, default=None
-            Where to draw. None opens a figure.
+        ax, color
+            As in :meth:`plot`.
 
         Returns
         -------
@@ -80,15 +80,19 @@ class ElbowDisplay(Display):
         elbow = (
             int(selection.counts[pick]) if pick in rows else _elbow(k_values, inertia)
         )
-        return cls(k_values=k_values, inertia=inertia, elbow=elbow).plot(ax)
+        return cls(k_values=k_values, inertia=inertia, elbow=elbow).plot(
+            ax, color=color
+        )
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Any = None, *, color: Any = INK) -> Self:
         """Draw the display.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw. None opens a figure.
+        color : matplotlib colour, default="#222222"
+            The colour of the curve.
 
         Returns
         -------
@@ -96,11 +100,11 @@ class ElbowDisplay(Display):
             The display.
         """
         ax = self._open(ax, (4.8, 3.4))
-        ax.plot(self.k_values, self.inertia, "o-", color=INK, markersize=4)
+        ax.plot(self.k_values, self.inertia, "o-", color=color, markersize=4)
         if self.elbow is not None:
             mark_choice(ax, self.elbow).set_label(f"elbow: {self.elbow}")
             ax.legend(fontsize=SMALL, edgecolor="none")
-        k_axis(ax, self.k_values)
+        k_axis(ax, self.k_values, is_linear=True)  # a logarithm would move the bend
         ax.set_ylabel("Dispersion within clusters")
         ax.set_ylim(bottom=0)
         return self

@@ -59,7 +59,12 @@ class GapDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls, estimator: Estimator, *, ax: Any = None, kind: str = "both"
+        cls,
+        estimator: Estimator,
+        *,
+        ax: Any = None,
+        kind: str = "both",
+        color: Any = INK,
     ) -> Self:
         """Draw the curves of a fitted gap statistic.
 
@@ -67,7 +72,7 @@ class GapDisplay(Display):
         ----------
         estimator : GapStatistic, or a Pipeline that ends in one
             Already fitted.
-        ax, kind
+        ax, kind, color
             As in :meth:`plot`.
 
         Returns
@@ -76,7 +81,7 @@ class GapDisplay(Display):
             The display.
         """
         selection = find_selection(estimator, "GapStatistic", cls._suits)
-        return cls._read(selection).plot(ax, kind=kind)
+        return cls._read(selection).plot(ax, kind=kind, color=color)
 
     @staticmethod
     def _suits(selection: Selection) -> bool:
@@ -91,7 +96,7 @@ class GapDisplay(Display):
             n_clusters=int(selection.counts[selection.winner]),
         )
 
-    def plot(self, ax: Any = None, *, kind: str = "both") -> Self:
+    def plot(self, ax: Any = None, *, kind: str = "both", color: Any = INK) -> Self:
         """Draw the display.
 
         Parameters
@@ -100,6 +105,8 @@ class GapDisplay(Display):
             One for each panel, or one to divide. None opens a figure.
         kind : {"both", "gap", "log_w"}, default="both"
             The panels to draw.
+        color : matplotlib colour, default="#222222"
+            The colour of the observed curves.
 
         Returns
         -------
@@ -113,7 +120,7 @@ class GapDisplay(Display):
         for panel, draw in zip(
             self._open_panels(ax, len(draws), 2, size), draws, strict=True
         ):
-            draw(panel)
+            draw(panel, color)
             mark_choice(panel, self.n_clusters)
             k_axis(panel, self.k_values)
             panel.legend(fontsize=SMALL, edgecolor="none")
@@ -122,22 +129,22 @@ class GapDisplay(Display):
     def _size(self) -> tuple[float, float]:
         return 8, 3.3
 
-    def _draw_gap(self, ax: Axes) -> None:
+    def _draw_gap(self, ax: Axes, color: Any) -> None:
         ax.errorbar(
             self.k_values,
             self.gap,
             self.gap_se,
             fmt="o-",
-            color=INK,
+            color=color,
             markersize=4,
             capsize=3,
             label="gap ± 1 standard error",
         )
         ax.set_ylabel("Gap")
 
-    def _draw_log_w(self, ax: Axes) -> None:
+    def _draw_log_w(self, ax: Axes, color: Any) -> None:
         k, expected = self.k_values, self.expected_log_w
-        ax.plot(k, self.log_w, "o-", color=INK, markersize=4, label="observed")
+        ax.plot(k, self.log_w, "o-", color=color, markersize=4, label="observed")
         ax.plot(
             k,
             expected,

@@ -1,15 +1,23 @@
-"""The clusters on their first two principal axes."""
+"""The clusters on two of their principal axes."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from skclustval._input import NOISE, check_integer
-from skclustval._inspection import Clustering, encode_texts, largest, project
+from skclustval._inspection import MISSING, Clustering, encode_texts, largest, project
 from skclustval._typing import Array, Estimator, MetricLike, Table
+from skclustval.plot._coloring import Coloring, color_rows
 from skclustval.plot._display import Display
+from skclustval.plot._map_marks import (
+    draw_ellipse,
+    draw_loadings,
+    draw_names,
+    spread_out,
+)
 from skclustval.plot._style import (
     INK,
     MARKERS,
@@ -18,7 +26,6 @@ from skclustval.plot._style import (
     SMALL,
     badge,
     badge_entries,
-    color_of,
     fit_badges,
     literals,
     note,
@@ -31,14 +38,17 @@ from skclustval.plot._style import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-DEFAULT_LOADINGS = 6
+DEFAULT_LOADINGS, DEFAULT_LEVEL = 6, 0.95
 #: Above this many points, a vector file holds them as one picture.
 MAX_VECTOR_POINTS = 1000
 LEGEND_ROWS = 24
 
 
 class ClusterMapDisplay(Display):
-    """The rows on the first two principal components of the space that was clustered.
+    """The rows on two principal components of the space that was clustered.
+
+    After a PCA step the axes are its components, with their shares of the variance
+    that entered it. After any other reduction the axes give no share.
 
     Rows that have only distances (precomputed, or Gower's) are placed by classical
     scaling. Above 20,000 rows, or 1,200 with only distances, a sample of each cluster
@@ -52,8 +62,8 @@ class ClusterMapDisplay(Display):
         Each point's position in `names`, or -1 for noise.
     names : ndarray of shape (n_clusters,)
         The clusters' labels.
-    explained_variance_ratio : ndarray of shape (2,)
-        Each axis's share of the variance.
+    explained_variance_ratio : ndarray of shape (2,) or None
+        Each axis's share of the variance, if it is known.
     loadings : ndarray of shape (n_features, 2), default=None
         Each feature's covariance with the standardised axes.
     feature_names : list of str, default=None
@@ -62,6 +72,10 @@ class ClusterMapDisplay(Display):
         Each point's known group.
     n_samples : int, default=None
         The number of rows, if the points are a sample.
+    components : pair of int, default=(1, 2)
+        The numbers of the axes.
+    sample_names : ndarray of shape (n_points,), default=None
+        Each point's name.
 
     Attributes
     ----------
@@ -87,16 +101,19 @@ class ClusterMapDisplay(Display):
         points: Array,
         codes: Array,
         names: Array,
-        explained_variance_ratio: Array,
+        explained_variance_ratio: Array | None,
         loadings: Array | None = None,
         feature_names: list[str] | None = None,
         y: Array | None = None,
         n_samples: int | None = None,
+        components: Sequence[int] = (1, 2),
+        sample_names: Array | None = None,
     ) -> None:
         self.points, self.codes, self.names = points, codes, names
         self.explained_variance_ratio = explained_variance_ratio
         self.loadings, self.feature_names = loadings, feature_names
         self.y, self.n_samples = y, n_samples
+        self.components, self.sample_names = components, sample_names
 
     @classmethod
     def from_estimator(
@@ -105,8 +122,10 @@ class ClusterMapDisplay(Display):
         X: Table,
         y: Table = None,
         *,
-        loadings: bool | int = False,
+        components: Sequence[int] = (1, 2),
+        sample_names: Table = None,
         ax: Any = None,
+        **options: Any,
     ) -> Self:
         """Map the clusters of a fitted clusterer.
 
@@ -118,7 +137,12 @@ class ClusterMapDisplay(Display):
             The rows that it was fitted on, or others if it can ``predict``.
         y : array-like of shape (n_samples,), default=None
             Known groups, drawn as markers. Of more than 12, the rarest share one.
-        loadings, ax
+        components : pair of int, default=(1, 2)
+            The components to draw, counted from 1.
+        sample_names : array-like of shape (n_samples,), default=None
+            Written beside the points, except where a name is None or empty. Of more
+            than 200, the outermost are written.
+        ax, **options
             As in :meth:`plot`.
 
         Returns
@@ -127,7 +151,7 @@ class ClusterMapDisplay(Display):
             The display.
         """
         clustering = Clustering.from_estimator(estimator, X)
-        return cls._read(clustering, y).plot(ax, loadings=loadings)
+        return cls._read(clustering, y, components, sample_names).plot(ax, **options)
 
     @classmethod
     def from_labels(
@@ -137,8 +161,10 @@ class ClusterMapDisplay(Display):
         y: Table = None,
         *,
         metric: MetricLike = "auto",
-        loadings: bool | int = False,
+        components: Sequence[int] = (1, 2),
+        sample_names: Table = None,
         ax: Any = None,
+        **options: Any,
     ) -> Self:
         """Map any labelling.
 
@@ -153,7 +179,9 @@ class ClusterMapDisplay(Display):
         metric : str or callable, default="auto"
             "precomputed" and "gower" map distances, and all others the features.
             "auto" is "gower" for a table with text or missing cells.
-        loadings, ax
+        components, sample_names
+            As in :meth:`from_estimator`.
+        ax, **options
             As in :meth:`plot`.
 
         Returns
@@ -161,23 +189,42 @@ class ClusterMapDisplay(Display):
         ClusterMapDisplay
             The display.
         """
-        return cls._read(Clustering(X, labels, metric), y).plot(ax, loadings=loadings)
+        clustering = Clustering(X, labels, metric)
+        return cls._read(clustering, y, components, sample_names).plot(ax, **options)
 
     @classmethod
-    def _read(cls, clustering: Clustering, y: Table = None) -> Self:
-        rows, points, explained, loadings = project(clustering)
+    def _read(
+        cls,
+        clustering: Clustering,
+        y: Table = None,
+        components: Sequence[int] = (1, 2),
+        sample_names: Table = None,
+    ) -> Self:
+        rows, points, explained, loadings, features = project(clustering, components)
+        if sample_names is not None:
+            sample_names = clustering.per_row(sample_names, "sample_names")[rows]
         return cls(
             points=points,
             codes=clustering.codes[rows],
             names=clustering.names,
             explained_variance_ratio=explained,
             loadings=loadings,
-            feature_names=None if loadings is None else clustering.space_names,
+            feature_names=features,
             y=None if y is None else clustering.per_row(y, "y")[rows],
             n_samples=clustering.n_rows,
+            components=components,
+            sample_names=sample_names,
         )
 
-    def plot(self, ax: Any = None, *, loadings: bool | int = False) -> Self:
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        loadings: bool | int = False,
+        ellipses: bool | float = False,
+        color_by: str = "cluster",
+        colors: Any = None,
+    ) -> Self:
         """Draw the display.
 
         Parameters
@@ -186,6 +233,14 @@ class ClusterMapDisplay(Display):
             Where to draw. None opens a figure.
         loadings : bool or int, default=False
             How many of the strongest features to draw as arrows. True is 6.
+        ellipses : bool or float, default=False
+            Draw around the points of each colour the ellipse that holds this share of
+            a Gaussian with their mean and covariance. True is 0.95.
+        color_by : {"cluster", "known"}, default="cluster"
+            With "known" the groups of `y` have the colours, and clusters the markers.
+        colors : list, dict or str, default=None
+            Colours in the order of the sorted labels, or by label, or the name of a
+            matplotlib colour map.
 
         Returns
         -------
@@ -199,64 +254,91 @@ class ClusterMapDisplay(Display):
             )
         if not isinstance(loadings, bool):
             check_integer(loadings, "loadings", 0)
+        if not (isinstance(ellipses, bool) or 0 < ellipses < 1):
+            raise ValueError(
+                f"ellipses must be True, False or a share such as 0.95, not {ellipses}."
+            )
+        coloring = color_rows(self.codes, self.names, self.y, color_by, colors)
         ax = self._open(ax)
-        groups = self._draw_points(ax)
-        entries = self._draw_centres(ax) + groups
-        if loadings:
-            self._draw_loadings(ax, DEFAULT_LOADINGS if loadings is True else loadings)
+        markers = self._draw_points(ax, coloring)
+        entries = self._draw_centres(ax, coloring) + markers
+        for code in range(min(len(coloring.names), MAX_NAMED) if ellipses else 0):
+            level = DEFAULT_LEVEL if ellipses is True else ellipses
+            members = self.points[coloring.codes == code]
+            draw_ellipse(ax, members, level, coloring.palette(code))
+        if loadings and self.loadings is not None:
+            count = DEFAULT_LOADINGS if loadings is True else loadings
+            draw_loadings(ax, self.points, self.loadings, self.feature_names, count)
         if entries:
             handles, labels = zip(*entries, strict=True)
             side_legend(ax, handles, labels, ncols=-(-len(entries) // LEGEND_ROWS))
-        axis = "Coordinate" if self.loadings is None else "PC"
-        first, second = self.explained_variance_ratio
-        ax.set_xlabel(f"{axis} 1 ({first:.1%} of the variance)")
-        ax.set_ylabel(f"{axis} 2 ({second:.1%} of the variance)")
+        ax.set(xlabel=self._name_axis(0), ylabel=self._name_axis(1))
         open_frame(ax)
+        notes = []
         if len(self.points) < (self.n_samples or 0):
-            note(ax, f"{len(self.points):,} of {self.n_samples:,} rows")
+            notes.append(f"{len(self.points):,} of {self.n_samples:,} rows")
+        if self.sample_names is not None:
+            notes.append(draw_names(ax, self.points, self.sample_names))
+        note(ax, ", ".join(filter(None, notes)))
         return self
+
+    def _name_axis(self, at: int) -> str:
+        name = (
+            f"{'Coordinate' if self.loadings is None else 'PC'} {self.components[at]}"
+        )
+        if self.explained_variance_ratio is None:
+            return f"{name} of the reduced data"
+        return f"{name} ({self.explained_variance_ratio[at]:.1%} of the variance)"
 
     def _size(self) -> tuple[float, float]:
         is_crowded = len(self.names) > 12 and not fit_badges(self.names)
         return (9, 5.4) if is_crowded else (6.8, 4.8)
 
-    def _draw_points(self, ax: Axes) -> list[tuple[Any, str]]:
-        """Scatter the rows, and give the legend's entries for the known groups."""
+    def _draw_points(self, ax: Axes, coloring: Coloring) -> list[tuple[Any, str]]:
+        """Scatter the rows, and give the legend's entries for the markers."""
         n_points = len(self.points)
         groups, names = np.zeros(n_points, np.intp), list[str]()
-        if self.y is not None:
+        if coloring.is_known:
+            labels = np.array([*self.names, None], dtype=object)[self.codes]
+            groups, names = encode_texts(labels, len(MARKERS))
+            names = [
+                "noise" if name == MISSING else f"cluster {name}"
+                for name in literals(names, 18)
+            ]
+        elif self.y is not None:
             groups, names = encode_texts(self.y, len(MARKERS))
+            names = [f"known: {name}" for name in literals(names, 18)]
         colors = require("matplotlib.colors").to_rgba_array(
-            [color_of(code) for code in [*range(len(self.names)), NOISE]]
+            [coloring.palette(code) for code in [*range(len(coloring.names)), NOISE]]
         )
         # Noise goes underneath, and no cluster hides another by coming later in X.
         shuffle = np.random.default_rng(0).random(n_points)
-        order = np.lexsort((shuffle, self.codes != NOISE))
+        order = np.lexsort((shuffle, coloring.codes != NOISE))
         for group in np.unique(groups):
             rows = order[groups[order] == group]
             ax.scatter(
                 self.points[rows, 0],
                 self.points[rows, 1],
                 s=np.clip(900 / np.sqrt(n_points) - 3, 3, 26),
-                c=colors[self.codes[rows]],
+                c=colors[coloring.codes[rows]],
                 marker=MARKERS[group],
                 alpha=0.8,
                 linewidths=0,
                 rasterized=n_points > MAX_VECTOR_POINTS,
             )
         return [
-            (swatch(MUTED, marker), f"known: {name}")
-            for marker, name in zip(MARKERS, literals(names, 18), strict=False)
+            (swatch(MUTED, marker), name)
+            for marker, name in zip(MARKERS, names, strict=False)
         ]
 
-    def _draw_centres(self, ax: Axes) -> list[tuple[Any, str]]:
-        """Put a badge on each cluster, and give the legend's entries for them."""
+    def _draw_centres(self, ax: Axes, coloring: Coloring) -> list[tuple[Any, str]]:
+        """Put a badge on each cluster, and give the legend's entries for colours."""
         sizes = np.bincount(self.codes[self.codes != NOISE])
-        named = largest(sizes, MAX_NAMED)
+        named, palette = largest(sizes, MAX_NAMED), coloring.palette
         centres = [self.points[self.codes == code].mean(axis=0) for code in named]
-        places = _spread_out(centres, np.ptp(self.points, axis=0))
+        places = spread_out(centres, np.ptp(self.points, axis=0))
         for code, centre, place in zip(named, centres, places, strict=True):
-            color = color_of(code)
+            color = MUTED if coloring.is_known else palette(code)
             ax.annotate(
                 badge(self.names, code),
                 tuple(centre),
@@ -270,69 +352,16 @@ class ClusterMapDisplay(Display):
                 bbox={"boxstyle": "circle,pad=0.25", "fc": "w", "ec": color, "lw": 1.5},
                 zorder=5,
             )
-        entries = badge_entries(self.names, named)
+        if coloring.is_known:
+            return (
+                badge_entries(self.names, named, lambda _: "none") + coloring.entries()
+            )
+        entries = badge_entries(self.names, named, palette)
         if not entries and len(named) <= 12:  # beyond that, the badges say it better
             entries = [
-                (swatch(color_of(code)), f"cluster {badge(self.names, code)}")
+                (swatch(palette(code)), f"cluster {badge(self.names, code)}")
                 for code in named
             ]
         if (self.codes == NOISE).any():
-            entries.append((swatch(color_of(NOISE)), "noise"))
+            entries.append((swatch(palette(NOISE)), "noise"))
         return entries
-
-    def _draw_loadings(self, ax: Axes, count: int) -> None:
-        assert self.loadings is not None
-        lengths = np.hypot(*self.loadings.T)
-        strongest = np.argsort(-lengths, kind="stable")[:count]
-        reach, rise = np.abs(self.points).max(axis=0)
-        arrows = self.loadings[strongest]
-        overshoot = np.abs(arrows) / [reach or 1, rise or 1]
-        tips = 0.75 * arrows / (overshoot.max() or 1)
-        heights = _keep_apart(tips, 0.09 * (rise or 1))
-        names = self.feature_names or [f"x{at}" for at in range(len(lengths))]
-        shown = literals([names[feature] for feature in strongest], 20)
-        for name, tip, height in zip(shown, tips, heights, strict=True):
-            arrow = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0}
-            ax.annotate("", tip, (0, 0), arrowprops=arrow)
-            side = 1 if tip[0] >= 0 else -1
-            ax.annotate(
-                name,
-                tip,
-                (tip[0] + 0.05 * side * reach, height),
-                ha="left" if side > 0 else "right",
-                va="center",
-                fontsize=SMALL,
-                bbox={
-                    "boxstyle": "round,pad=0.1",
-                    "fc": "w",
-                    "ec": "none",
-                    "alpha": 0.8,
-                },
-                arrowprops={"arrowstyle": "-", "color": MUTED, "linewidth": 0.5},
-                zorder=4,
-            )
-            ax.update_datalim([tip, (tip[0] + 0.55 * side * reach, height)])
-        ax.autoscale_view()
-
-
-def _spread_out(centres: list[Array], extent: Array) -> list[Array]:
-    """Move each badge along a spiral from its centre until it covers no other."""
-    badge = np.where(extent, extent, 1) * (0.045, 0.055)
-    turns = np.arange(400) * 0.7
-    spiral = np.c_[np.cos(turns), np.sin(turns)] * np.sqrt(turns / 5)[:, None] * badge
-    places: list[Array] = []
-    for centre in centres:
-        gaps = (centre + spiral[:, None] - np.reshape(places, (-1, 2))) / badge
-        is_free = (np.linalg.norm(gaps, axis=2) >= 1).all(axis=1)
-        places.append(centre + spiral[is_free.argmax()])
-    return places
-
-
-def _keep_apart(tips: Array, gap: float) -> Array:
-    """Give heights for the labels, so that those on one side do not overlap."""
-    heights = tips[:, 1].copy()
-    for side in (tips[:, 0] >= 0, tips[:, 0] < 0):
-        rows = np.flatnonzero(side)[np.argsort(heights[side])]
-        steps = gap * np.arange(len(rows))
-        heights[rows] = np.maximum.accumulate(heights[rows] - steps) + steps
-    return heights

@@ -15,11 +15,12 @@ from skclustval.plot._style import (
     MAX_NAMED,
     MUTED,
     SMALL,
-    color_of,
+    Palette,
     ink_on,
     literals,
     note,
     open_frame,
+    read_colors,
     side_legend,
     write_cells,
 )
@@ -133,6 +134,8 @@ class ProfileDisplay(Display):
         kind: str = "auto",
         max_features: int = MAX_FEATURES,
         positions: Table = None,
+        difference: bool = False,
+        colors: Any = None,
     ) -> Self:
         """Draw the display.
 
@@ -148,6 +151,12 @@ class ProfileDisplay(Display):
         positions : array-like of shape (n_features,), default=None
             The horizontal axis of curves, such as wavelengths. By default the column
             names if they are numbers, and else their positions.
+        difference : bool, default=False
+            Draw each curve less the mean of all rows, which shows where signals that
+            look alike differ.
+        colors : list, dict or str, default=None
+            Colours in the order of the sorted labels, or by label, or the name of a
+            matplotlib colour map.
 
         Returns
         -------
@@ -155,11 +164,15 @@ class ProfileDisplay(Display):
             The display.
         """
         check_option(kind, "kind", ["auto", "heatmap", "curves"])
-        if kind == "curves" or (kind == "auto" and self.profiles.is_signal):
-            self._draw_curves(ax, self._positions(positions))
+        palette = read_colors(colors, self.names)
+        if kind == "auto":
+            kind = "curves" if self.profiles.is_signal or difference else "heatmap"
+        if kind == "curves":
+            self._draw_curves(ax, self._positions(positions), difference, palette)
         else:
             features = self._choose(check_integer(max_features, "max_features", 1))
-            self._draw_heatmap(self._open(ax, self._heatmap_size(features)), features)
+            ax = self._open(ax, self._heatmap_size(features))
+            self._draw_heatmap(ax, features, palette)
         return self
 
     def _size(self) -> tuple[float, float]:
@@ -194,7 +207,7 @@ class ProfileDisplay(Display):
     def _cells(self, feature: int) -> list[str]:
         return [self.profiles.format(feature, mean) for mean in self.means[:, feature]]
 
-    def _draw_heatmap(self, ax: Axes, features: list[int]) -> None:
+    def _draw_heatmap(self, ax: Axes, features: list[int], palette: Palette) -> None:
         if not features:
             raise ValueError("X has neither numbers nor categories that repeat.")
         clusters, contrasts = (
@@ -214,8 +227,8 @@ class ProfileDisplay(Display):
             rotation=90 * self._has_long_names(),
         )
         for code, tick in zip(clusters, ax.get_xticklabels(), strict=True):
-            tick.set_color(ink_on(color_of(code)))
-            tick.set_bbox({"boxstyle": "round,pad=0.25", "fc": color_of(code), "lw": 0})
+            tick.set_color(ink_on(palette(code)))
+            tick.set_bbox({"boxstyle": "round,pad=0.25", "fc": palette(code), "lw": 0})
         ax.tick_params(length=0, pad=6)
         ax.spines[:].set_visible(False)
         ax.set_xlabel(self._clusters_title())
@@ -230,41 +243,47 @@ class ProfileDisplay(Display):
         return "Cluster" if k == total else f"The {k} largest of {total:,} clusters"
 
     def _positions(self, positions: Table) -> Array:
-        names = [self.feature_names[feature] for feature in self.profiles.numeric]
+        count, own = len(self.profiles.numeric), self.profiles.positions
         if positions is None:
-            try:
-                return np.array(names, dtype=float)
-            except ValueError:
-                return np.arange(len(names))
-        if np.shape(positions) != (len(names),):
+            return np.arange(count) if own is None else own
+        if np.shape(positions) != (count,):
             raise ValueError(
-                f"positions must have one value for each of the {len(names)} numeric "
+                f"positions must have one value for each of the {count} numeric "
                 f"columns, not shape {np.shape(positions)}."
             )
         return np.asarray(positions)
 
-    def _draw_curves(self, ax: Any, x: Array) -> None:
+    def _draw_curves(
+        self, ax: Any, x: Array, difference: bool, palette: Palette
+    ) -> None:
         profiles, numeric = self.profiles, self.profiles.numeric
         k, names = (len(self.means), literals(self.names[profiles.clusters], 20))
         count = 1 if k <= MAX_OVERLAID else k
         panels = self._open_panels(ax, count, PANEL_COLUMNS, self._curves_size())
-        lines = []
+        overall, lines = profiles.overall[numeric], []
+        origin = overall if difference else 0
         for at, code in enumerate(profiles.clusters):
-            panel, color = panels[at % count], color_of(code)
-            mean, spread = self.means[at, numeric], profiles.spreads[at, numeric]
+            panel, color = panels[at % count], palette(code)
+            mean = self.means[at, numeric] - origin
+            spread = profiles.spreads[at, numeric]
             lines += panel.plot(x, mean, color=color, linewidth=1.4, zorder=3)
             panel.fill_between(
                 x, mean - spread, mean + spread, color=color, alpha=0.2, linewidth=0
             )
             open_frame(panel)
+            # Wavenumbers are listed, and read, from high to low.
+            panel.xaxis.set_inverted(x[0] > x[-1])
         if count == 1:
             side_legend(panels[0], lines, names, title="Cluster")
             is_index = np.array_equal(x, np.arange(len(x)))
             panels[0].set_xlabel("Column" if is_index else "Position in the signal")
-            panels[0].set_ylabel("Mean ± 1 standard deviation")
+            what = "Difference from the mean\n" if difference else "Mean "
+            panels[0].set_ylabel(f"{what}± 1 standard deviation")
+            if difference:
+                panels[0].axhline(0, color=MUTED, linestyle=":", linewidth=1)
             return
         for at, (panel, name) in enumerate(zip(panels, names, strict=True)):
-            panel.plot(x, profiles.overall[numeric], ":", color=MUTED, linewidth=1)
+            panel.plot(x, overall - origin, ":", color=MUTED, linewidth=1)
             panel.set_title(name, fontsize=SMALL, pad=2)
             if at:
                 panel.sharey(panels[0])
@@ -273,5 +292,6 @@ class ProfileDisplay(Display):
                 labelleft=at % PANEL_COLUMNS == 0,
                 labelbottom=at >= k - PANEL_COLUMNS,
             )
-        panels[0].set_ylabel("Mean ± 1 s.d.", fontsize=SMALL)
+        what = "Difference" if difference else "Mean"
+        panels[0].set_ylabel(f"{what} ± 1 s.d.", fontsize=SMALL)
         panels[-1].set_xlabel("Dotted: all rows", fontsize=SMALL)

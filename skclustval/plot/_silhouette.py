@@ -11,9 +11,9 @@ from skclustval.plot._style import (
     INK,
     MAX_NAMED,
     SMALL,
-    color_of,
     literals,
     note,
+    read_colors,
 )
 
 #: More steps than this in one plot are thinner than a pixel.
@@ -65,6 +65,7 @@ class SilhouetteDisplay(Display):
         *,
         metric: MetricLike = "auto",
         ax: Any = None,
+        colors: Any = None,
     ) -> Self:
         """Draw the silhouettes of a fitted clusterer, in the space that it clustered.
 
@@ -76,19 +77,27 @@ class SilhouetteDisplay(Display):
             The rows that it was fitted on, or others if it can ``predict``.
         metric : str or callable, default="auto"
             "auto" is the clusterer's, or Euclidean.
-        ax : matplotlib Axes, default=None
-            Where to draw. None opens a figure.
+        ax, colors
+            As in :meth:`plot`.
 
         Returns
         -------
         SilhouetteDisplay
             The display.
         """
-        return cls._read(Clustering.from_estimator(estimator, X, metric)).plot(ax)
+        return cls._read(Clustering.from_estimator(estimator, X, metric)).plot(
+            ax, colors=colors
+        )
 
     @classmethod
     def from_labels(
-        cls, X: Table, labels: Table, *, metric: MetricLike = "auto", ax: Any = None
+        cls,
+        X: Table,
+        labels: Table,
+        *,
+        metric: MetricLike = "auto",
+        ax: Any = None,
+        colors: Any = None,
     ) -> Self:
         """Draw the silhouettes of any labelling.
 
@@ -100,15 +109,15 @@ class SilhouetteDisplay(Display):
             Each row's cluster. -1 is noise.
         metric : str or callable, default="auto"
             "auto" is Euclidean, or Gower's for a table with text or missing cells.
-        ax : matplotlib Axes, default=None
-            Where to draw. None opens a figure.
+        ax, colors
+            As in :meth:`plot`.
 
         Returns
         -------
         SilhouetteDisplay
             The display.
         """
-        return cls._read(Clustering(X, labels, metric)).plot(ax)
+        return cls._read(Clustering(X, labels, metric)).plot(ax, colors=colors)
 
     @classmethod
     def _read(cls, clustering: Clustering, found: Silhouettes | None = None) -> Self:
@@ -128,19 +137,23 @@ class SilhouetteDisplay(Display):
             mean=found.mean,
         )
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Any = None, *, colors: Any = None) -> Self:
         """Draw the display.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw. None opens a figure.
+        colors : list, dict or str, default=None
+            Colours in the order of the sorted labels, or by label, or the name of a
+            matplotlib colour map.
 
         Returns
         -------
         self
             The display.
         """
+        palette = read_colors(colors, self.names)
         ax = self._open(ax)
         shown = largest(self.sizes, MAX_NAMED)
         heights = self.sizes[shown] / self.sizes[shown].sum()
@@ -154,8 +167,8 @@ class SilhouetteDisplay(Display):
                 middle + height * np.linspace(-0.5, 0.5, len(values) + 1),
                 orientation="horizontal",
                 fill=True,
-                facecolor=color_of(code),
-                edgecolor=color_of(code),
+                facecolor=palette(code),
+                edgecolor=palette(code),
                 linewidth=0.5,
             )
         ax.set_yticks(middles, self._describe(shown), fontsize=SMALL)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skclustval._input import NOISE
+from skclustval._selection.text import listed
 from skclustval._typing import Array
 
 if TYPE_CHECKING:
@@ -32,6 +34,11 @@ MARKERS = "os^DvP*X<>ph"
 #: The most clusters that a plot names one by one.
 MAX_NAMED = 40
 SMALL = 8
+#: A range of k with gaps is drawn on a logarithmic axis if it reaches beyond this.
+MAX_LINEAR_K = 25
+
+#: Gives the colour of a position among the sorted labels.
+Palette = Callable[[int], str]
 
 
 def require(module: str) -> Any:
@@ -48,6 +55,32 @@ def require(module: str) -> Any:
 def color_of(code: int) -> str:
     """Give the colour of the cluster at this position among the sorted labels."""
     return NOISE_COLOR if code == NOISE else PALETTE[code % len(PALETTE)]
+
+
+def read_colors(colors: Any, names: Iterable[Any]) -> Palette:
+    """Read a user's colours: a list, a dict by name, or the name of a colour map."""
+    if colors is None:
+        return color_of
+    matplotlib, names = require("matplotlib"), list(map(str, names))
+    if isinstance(colors, str) and colors in matplotlib.colormaps:
+        scale = matplotlib.colormaps[colors]
+        is_list = len(names) <= scale.N <= len(PALETTE)  # such as "tab10"
+        colors = scale(range(scale.N) if is_list else np.linspace(0, 1, len(names)))
+    if isinstance(colors, Mapping):
+        given = {str(name): color for name, color in colors.items()}
+        if names and given.keys().isdisjoint(names):
+            raise ValueError(
+                f"colors has the keys {listed(list(given) or ['none'])}, but what is "
+                f"coloured is named {listed(names)}."
+            )
+        colors = [given.get(name, color_of(at)) for at, name in enumerate(names)]
+    elif isinstance(colors, str) or len(colors) < len(names):
+        raise ValueError(
+            f"colors must be a list of at least {len(names)} colours, a dict by name, "
+            f"or the name of a matplotlib colour map, not {colors!r}."
+        )
+    chosen = [matplotlib.colors.to_hex(color) for color in colors]
+    return lambda code: NOISE_COLOR if code == NOISE else chosen[code]
 
 
 def ink_on(color: Any) -> str:
@@ -80,6 +113,11 @@ def literals(values: Iterable[Any], width: int = 28) -> list[str]:
             is_lost = len(group) > 1 and start > width // 4
             shown[text] = literal(kept, width) if is_lost else short
     return [shown[text] for text in texts]
+
+
+def wrapped(value: Any, width: int = 40) -> str:
+    """Like `literal`, but go on to further lines, so that a name stays whole."""
+    return textwrap.fill(literal(value, 5 * width), width, break_on_hyphens=False)
 
 
 def legend(
@@ -117,11 +155,13 @@ def badge(names: Array, code: int) -> str:
     return literal(names[code]) if fit_badges(names) else str(code + 1)
 
 
-def badge_entries(names: Array, codes: Iterable[int]) -> list[tuple[Any, str]]:
+def badge_entries(
+    names: Array, codes: Iterable[int], palette: Palette
+) -> list[tuple[Any, str]]:
     """Give the legend's entries for numbered badges, and none for labelled ones."""
     texts = literals(names, 22)
     return [
-        (swatch(color_of(code)), f"{code + 1}: {texts[code]}")
+        (swatch(palette(code)), f"{code + 1}: {texts[code]}")
         for code in ([] if fit_badges(names) else codes)
     ]
 
@@ -131,11 +171,26 @@ def open_frame(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def k_axis(ax: Axes, k_values: Array) -> None:
+def k_axis(ax: Axes, k_values: Array, is_linear: bool = False) -> None:
     """Put whole numbers of clusters on the horizontal axis."""
     ticks = np.unique(k_values)
-    ax.set_xticks(ticks[:: -(-len(ticks) // 12)])
-    ax.set_xlim(ticks[0] - 0.6, ticks[-1] + 0.6)
+    low, high = max(ticks[0], 1), ticks[-1]
+    is_long = high > max(MAX_LINEAR_K, 5 * low) and len(ticks) <= high - low
+    if is_long and not is_linear:
+        ax.set_xscale("log")
+        round_k = np.outer(10 ** np.arange(5), [1, 2, 3, 5]).ravel()
+        round_k = round_k[(low <= round_k) & (round_k <= high)]
+        round_k = round_k[round_k % 3 > 0] if len(round_k) > 7 else round_k
+        ax.set_xticks(round_k, map(str, round_k))
+        ax.set_xticks([], minor=True)
+        ax.set_xlim(low / 1.15, high * 1.15)
+    else:
+        if high - low < 12:
+            ax.set_xticks(ticks)
+        else:
+            ax.locator_params("x", integer=True, nbins=7, steps=[1, 2, 5, 10])
+        margin = max(0.6, 0.03 * (high - low))
+        ax.set_xlim(ticks[0] - margin, high + margin)
     ax.set_xlabel("Number of clusters")
     open_frame(ax)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from skclustval._input import missing_mask
+from skclustval._input import NOISE, missing_mask
 from skclustval._inspection import (
     Clustering,
     Profiles,
@@ -19,6 +19,8 @@ from skclustval._typing import Array, Estimator
 from skclustval.report._verdict import give_verdict
 
 N_FEATURES, N_ROWS, N_GROUPS = 5, 3, 3
+#: The most rows of the confusion matrix.
+MAX_GROUPS = 40
 #: A feature sets a cluster apart from this many standard deviations on.
 LEAST_CONTRAST = 0.2
 
@@ -57,6 +59,7 @@ class Findings:
             "metric": getattr(metric, "__name__", str(metric)),
             "silhouette": _plain(silhouettes.mean) if silhouettes else None,
             "adjusted_rand": None,
+            "confusion": None,
             "clusters": self._clusters(silhouettes) if silhouettes else [],
         }
         if self.y is not None:
@@ -65,6 +68,7 @@ class Findings:
                 facts["adjusted_rand"] = adjusted_rand_score(
                     groups[is_known], clustering.codes[is_known]
                 )
+                facts["confusion"] = _confusion(self.y, clustering, self.described)
             for code in self.described:
                 counts = np.bincount(groups[clustering.codes == code])
                 top = np.argsort(-counts, kind="stable")[:N_GROUPS]
@@ -143,13 +147,35 @@ class Findings:
 def _feature(profiles: Profiles, position: int, at: int) -> dict[str, Any]:
     feature = profiles.features[at]
     mean, overall = profiles.means[position, at], profiles.overall[at]
+    band = profiles.band(position, at)
     return {
         "name": feature.name,
+        "band": band and _name_band(profiles, *band, feature.column),
         "level": feature.level,
         "mean": float(mean),
         "overall": float(overall),
         "contrast": float(profiles.contrasts[position, at]),
         "texts": [profiles.format(at, mean), profiles.format(at, overall)],
+    }
+
+
+def _name_band(profiles: Profiles, first: int, last: int, peak: int) -> dict[str, str]:
+    columns = {"first": first, "last": last, "peak": peak}
+    return {key: profiles.name_position(column) for key, column in columns.items()}
+
+
+def _confusion(y: Array, clustering: Clustering, clusters: Array) -> dict[str, Any]:
+    """Count each known group's rows by cluster, with matches near the diagonal."""
+    groups, names = encode_texts(y, MAX_GROUPS)
+    counts = np.zeros((len(names), clustering.k + 1), int)
+    np.add.at(counts, (groups, clustering.codes), 1)  # noise, being -1, comes last
+    shown = [*clusters, NOISE] if counts[:, NOISE].any() else list(clusters)
+    counts, labels = counts[:, shown], [*map(_plain, clustering.names), "noise"]
+    order = np.argsort(counts.argmax(axis=1), kind="stable")
+    return {
+        "groups": [names[at] for at in order],
+        "clusters": [labels[code] for code in shown],
+        "counts": counts[order].tolist(),
     }
 
 

@@ -31,7 +31,7 @@ CAPTIONS = {
     ),
     IndexCurveDisplay: (
         "Candidates",
-        "The score of each candidate, with the pick dashed. Of a larger vote, the "
+        "The score of each candidate, with the pick circled. Of a larger vote, the "
         "first eight indices are drawn.",
     ),
     ComparisonDisplay: (
@@ -48,7 +48,10 @@ CAPTIONS = {
         "Silhouettes",
         "One thin bar for each row. Rows below 0 are nearer to another cluster.",
     ),
-    ProfileDisplay: ("Profiles", "Each cluster's means of the original features."),
+    ProfileDisplay: (
+        "Profiles",
+        "Each cluster's means of the original features, set against those of all rows.",
+    ),
     ConsensusDisplay: (
         "Consensus",
         "How often two rows stay together under resampling. Grey between the squares "
@@ -92,7 +95,8 @@ def draw_all(findings: Findings) -> list[Picture]:
 def _displays(findings: Findings) -> Iterator[Any]:
     selection, clustering = findings.selection, findings.clustering
     if selection and ComparisonDisplay._suits(selection):
-        yield ComparisonDisplay(results=dict(selection.table))
+        yield ComparisonDisplay._read(selection)
+        yield IndexCurveDisplay._read(selection)
     elif selection and len(selection.counts) > 1:
         if GapDisplay._suits(selection):
             yield GapDisplay._read(selection)
@@ -120,7 +124,9 @@ def _displays(findings: Findings) -> Iterator[Any]:
 def _draw(display: Any) -> Picture:
     size, svg = display._size(), io.BytesIO()
     figure = require("matplotlib.figure").Figure(size, layout="constrained")
-    display.plot(figure.add_subplot())
+    # Signals look alike, so it is their differences that tell clusters apart.
+    is_signal = isinstance(display, ProfileDisplay) and display.profiles.is_signal
+    display.plot(figure.add_subplot(), **({"difference": True} if is_signal else {}))
     figure.savefig(
         svg, format="svg", dpi=150, metadata=dict.fromkeys(["Date", "Creator"])
     )

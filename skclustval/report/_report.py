@@ -100,6 +100,8 @@ class ClusterReport(Versioned):
             - ``n_clusters``, ``n_samples``, ``n_noise``, ``metric``, the mean
               ``silhouette``, the ``n_measured`` rows that it rests on, and the
               ``adjusted_rand`` index against `y`;
+            - ``confusion``: the known ``groups``, the ``clusters``, and the ``counts``
+              of the rows that they share, with a list for each group;
             - ``clusters``, a list for ``pandas.DataFrame``. Each has its ``label``,
               ``size``, ``share``, ``silhouette``, Jaccard ``stability``, the counts of
               its most frequent ``known_groups``, its ``features``, and its ``typical``
@@ -107,7 +109,9 @@ class ClusterReport(Versioned):
 
             A feature has its column's ``name``, a category's ``level``, its ``mean``
             in the cluster and ``overall`` (shares, for a level), and their ``contrast``
-            in standard deviations. A row has its ``position``, ``name``,
+            in standard deviations. In a signal it is the ``peak`` of a ``band``, which
+            runs from ``first`` to ``last``.
+            A row has its ``position``, ``name``,
             ``silhouette``, the next nearest cluster as ``neighbor``, and its ``values``
             of those features. ``texts`` holds the numbers as the page writes them.
             Durations are numbers of seconds, and dates are seconds since 1970 in UTC.

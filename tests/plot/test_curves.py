@@ -7,12 +7,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from skclustval import ClusterIndexSearch, GapStatistic
 from skclustval.cluster import KMeans
-from skclustval.plot import ElbowDisplay, GapDisplay, IndexCurveDisplay
+from skclustval.plot import (
+    ClusterTreeDisplay,
+    ElbowDisplay,
+    GapDisplay,
+    IndexCurveDisplay,
+)
 
 
 def dashed_at(ax):
@@ -59,8 +64,9 @@ def test_each_index_has_its_curve_and_pick_and_the_vote_its_shares(blobs):
     search = ClusterIndexSearch(index=indices, k_values=range(2, 6), random_state=0)
     results = search.fit(blobs[0]).results_
     *panels, vote = IndexCurveDisplay.from_estimator(search).axes_
+    titles = [ax.get_title().partition("\n")[0] for ax in panels]
+    assert titles == ["Silhouette", "Davies-Bouldin", "Dunn"]
     for name, ax in zip(indices, panels, strict=True):
-        assert ax.get_title().startswith(name)
         assert ("lower is better" in ax.get_title()) == (name == "davies_bouldin")
         assert_array_equal(ax.lines[0].get_xydata(), np.c_[results["k"], results[name]])
         assert dashed_at(ax) == results["k"][search.picks_[name]]
@@ -108,3 +114,39 @@ def test_the_elbow_is_the_same_from_every_source(blobs, gap):
         assert dashed_at(display.ax_) == by_index.n_clusters_ == 3
     with pytest.raises(ValueError, match="Pass the X"):
         ElbowDisplay.from_estimator(ClusterIndexSearch(**options).fit(X))
+
+
+def test_preparations_have_readable_names_in_the_table_and_the_legend(blobs):
+    steps = [
+        make_pipeline(StandardScaler(with_mean=False), PCA(n, svd_solver="full"))
+        for n in (2, 3)
+    ]
+    slope = FunctionTransformer(np.diff, kw_args={"n": 2})
+    search = ClusterIndexSearch(
+        Pipeline([("step", "passthrough"), ("cluster", KMeans())]),
+        {"step": [*steps, slope]},
+        k_values=[2, 3],
+        random_state=0,
+    ).fit(blobs[0])
+    names = [
+        f"StandardScaler(with_mean=False) + PCA(n_components={n}, svd_solver='full')"
+        for n in (2, 3)
+    ] + ["diff(n=2)"]
+    assert all(name in search.summary() for name in names)
+    legend = IndexCurveDisplay.from_estimator(search).axes_[1].get_legend()
+    drawn = [text.get_text().replace("\n", " ") for text in legend.get_texts()]
+    assert drawn == [f"step={name}" for name in names]
+
+
+def test_a_long_uneven_range_stays_legible():
+    X = np.random.default_rng(0).normal(size=(30, 2)).repeat(5, axis=0)
+    X += np.random.default_rng(1).normal(0, 0.001, X.shape)
+    k_values = [*range(2, 11), 13, 17, 22, 29, 30, 31, 45, 59]
+    search = ClusterIndexSearch(AgglomerativeClustering(), k_values=k_values).fit(X)
+    ax = IndexCurveDisplay.from_estimator(search).ax_
+    assert ax.get_xscale() == "log"
+    assert list(ax.get_xticks()) == [2, 3, 5, 10, 20, 30, 50]
+    tree = ClusterTreeDisplay.from_estimator(search)
+    counts = [len(set(labels)) for labels in tree.labellings]
+    assert (len(counts), counts[0], counts[-3:]) == (12, 2, [29, 30, 31])
+    assert counts[tree.chosen] == search.n_clusters_ == 30

@@ -298,3 +298,32 @@ def test_pages_drawn_on_several_threads_leave_the_settings_alone():
         pages = set(pool.map(lambda _: report.to_html(), range(4)))
         assert dict(plt.rcParams) == before
     assert len(pages) == 1
+
+
+def test_known_groups_give_a_confusion_matrix():
+    X, labels = np.arange(7.0)[:, None], [0, 0, 0, 1, 1, 1, -1]
+    y = ["tea", "tea", "gin", "gin", "gin", "gin", "tea"]
+    report = ClusterReport(labels, X, y=y)
+    assert report.to_dict()["confusion"] == {
+        "groups": ["tea", "gin"],
+        "clusters": [0, 1, "noise"],
+        "counts": [[2, 0, 1], [1, 3, 0]],
+    }
+    assert "Known groups by cluster" in report.to_html()
+    assert ClusterReport(labels, X).to_dict()["confusion"] is None
+
+
+def test_a_signal_is_described_by_bands_and_not_by_neighbouring_columns():
+    rng, x, labels = (
+        np.random.default_rng(0),
+        np.linspace(2000, 1000, 201),
+        np.arange(80) % 2,
+    )
+    peaks = np.exp(-(((x - [[1700], [1200]]) / [[90], [20]]) ** 2))
+    X = np.outer(labels, [1, -0.7] @ peaks) + rng.normal(size=(80, 1))
+    X[labels == 1] -= X[labels == 1, 0].mean() - X[labels == 0, 0].mean()
+    report = ClusterReport(labels, pd.DataFrame(X, columns=x))
+    broad, narrow = (one["band"] for one in report.to_dict()["clusters"][1]["features"])
+    assert broad == {"first": "1775", "last": "1625", "peak": "1700"}
+    assert narrow == {"first": "1215", "last": "1185", "peak": "1200"}
+    assert "1775 to 1625, most at 1700" in report.to_html()

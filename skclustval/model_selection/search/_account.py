@@ -16,6 +16,7 @@ from skclustval._selection.text import (
     bullets,
     clusters,
     name_setting,
+    name_value,
     paragraph,
     table,
 )
@@ -183,7 +184,7 @@ class Outcome:
         for name in results:
             if name.startswith("param_"):
                 columns[name.removeprefix("param_")] = [
-                    textwrap.shorten(str(value), 40, placeholder="...")
+                    value if isinstance(value, str) else name_value(value)
                     for value in results[name][rows]
                 ]
         if (results["coverage"] < 1).any():
