@@ -226,6 +226,7 @@ PLANTED = {
     ),
     "collective, groups side by side": [
         far_groups(150, 5, 2, 5, 0.4),
+        far_groups(200, 8, 3, 6, 0.4),
         far_groups(300, 4, 3, 8, 3),
         far_groups(1000, 3, 3, 25, 0.4),
     ],

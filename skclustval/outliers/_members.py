@@ -98,7 +98,8 @@ def _diameter(matrix: Array, group: Array) -> float:
     if count < LEAST_ROWS:
         return np.inf
     furthest = matrix[np.ix_(group, group)].max(axis=1)
-    return with_allowance(float(np.median(furthest)), count)
+    # The full allowance would let tiny groups that lie side by side join.
+    return with_allowance(float(np.median(furthest)), 2 * count)
 
 
 def absorb_tiny(matrix: Array, labels: Array, members: Array) -> Array:

@@ -97,6 +97,14 @@ def test_many_clusters_are_not_taken_for_micro_clusters(n_rows, k):
         assert flagged(X).mean() < 0.02
 
 
+def test_small_groups_side_by_side_do_not_add_up_to_a_cluster():
+    centres = 30 + 6 * np.eye(3, 8)
+    for seed in range(10):
+        groups = RNGS(seed).normal(np.repeat(centres, 6, axis=0), 0.4)
+        X = np.r_[make_blobs(200, 8, random_state=seed)[0], groups]
+        assert flagged(X)[200:].all()
+
+
 def customers(rng, n):
     table = {f"spent {i}": rng.lognormal(3, 1, n).round() for i in range(6)}
     table |= {f"orders {i}": rng.poisson(i + 0.5, n) for i in range(6)}
