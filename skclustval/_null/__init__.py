@@ -12,7 +12,7 @@ from skclustval._null.references import (
     simulate,
     with_repeats,
 )
-from skclustval._null.structure import Level, StructureTest
+from skclustval._null.structure import Level, StructureTest, coordinates
 
 __all__ = [
     "MAX_CALIBRATED_ROWS",
@@ -21,6 +21,7 @@ __all__ = [
     "StructureTest",
     "check_calibrates",
     "check_has_space",
+    "coordinates",
     "make_null",
     "obstacle",
     "simulate",

@@ -110,7 +110,7 @@ class StructureTest:
 
     @lazy
     def _cloud(self) -> Data:
-        return Data(_coordinates(self.sample.data))
+        return Data(coordinates(self.sample.data))
 
     @lazy
     def _copula(self) -> Null:
@@ -187,7 +187,7 @@ class StructureTest:
             sample = self.sample
             if most_rows > TESTED_ROWS:
                 sample = Sample(self.data, most_rows, self.groups)
-            landscape = Landscape(_coordinates(sample.data))
+            landscape = Landscape(coordinates(sample.data))
             self._valleys[most_rows] = sample.rows, Valleys(landscape)
         return self._valleys[most_rows]
 
@@ -212,7 +212,7 @@ def pool_valleys(boundaries: Sequence[Boundary]) -> float:
     return sum(evidence) / np.sqrt(len(evidence)) if evidence else -np.inf
 
 
-def _coordinates(data: Data) -> Array:
+def coordinates(data: Data) -> Array:
     """Give a narrow dense table with about the same distances."""
     if not data.has_features:  # by classical scaling
         squares = data.distances_to() ** 2

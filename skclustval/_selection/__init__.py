@@ -7,6 +7,7 @@ the report and the scorers find that record through `Fitted`.
 """
 
 from skclustval._selection import consensus, panel, text
+from skclustval._selection.arena import Arena, View
 from skclustval._selection.assignment import Assignment
 from skclustval._selection.candidates import (
     Candidate,
@@ -17,10 +18,12 @@ from skclustval._selection.candidates import (
     tabulate_curves,
 )
 from skclustval._selection.chooser import Chooser, WeightedChooser
-from skclustval._selection.doubts import are_components
+from skclustval._selection.doubts import are_components, stray_doubt
+from skclustval._selection.evidence import Evidence
 from skclustval._selection.fitted import Fitted
 from skclustval._selection.judge import Findings, Judge
 from skclustval._selection.panel import Panel
+from skclustval._selection.plain import with_plain_groups
 from skclustval._selection.problem import (
     Plan,
     Rows,
@@ -38,10 +41,12 @@ __all__ = [
     "NEARLY_ALL",
     "SAMPLE_ROWS",
     "Account",
+    "Arena",
     "Assignment",
     "Candidate",
     "Chooser",
     "Doubt",
+    "Evidence",
     "Findings",
     "Fitted",
     "Judge",
@@ -56,6 +61,7 @@ __all__ = [
     "Space",
     "Survey",
     "Trace",
+    "View",
     "WeightedChooser",
     "are_components",
     "consensus",
@@ -66,6 +72,8 @@ __all__ = [
     "panel",
     "refuse_all",
     "say_tried",
+    "stray_doubt",
     "tabulate_curves",
     "text",
+    "with_plain_groups",
 ]

@@ -62,6 +62,12 @@ class Signals:
         many = np.interp(-np.log(max(growth, 1e-9)), ends, [0, 1])
         return np.array([1 - many, many])
 
+    @lazy
+    def deepest_valleys(self) -> float:
+        """The best valley index of any family's split."""
+        splits = self._opinions_of(*FAMILIES)
+        return self._valley_indices(splits).max(initial=ONE_CLUSTER)
+
     def score(self, labellings: Sequence[Array]) -> Array:
         """Give the weighted sum of the signals, measuring only those that count."""
         distinct = {labels.tobytes(): labels for labels in labellings}
@@ -79,9 +85,7 @@ class Signals:
 
     def valleys(self, labellings: Sequence[Array]) -> Array:
         """Give the valley index's shortfall from the panel's best, as a share."""
-        best = self._valley_indices(self._opinions_of(*FAMILIES)).max(
-            initial=ONE_CLUSTER
-        )
+        best = self.deepest_valleys
         return (np.maximum(self._valley_indices(labellings), -5) - best) / max(best, 2)
 
     def mixture(self, labellings: Sequence[Array]) -> Array:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skclustval._selection import Account, Candidate
+from skclustval._selection import Account
 from skclustval._selection.text import MAX_ROWS, bullets, clusters, paragraph, table
-from skclustval.model_selection.search import say_calibration
 
 SHORT_NAMES = {
     "k_silhouette": "S",
@@ -16,21 +15,31 @@ SHORT_NAMES = {
     "k_gap": "gap",
 }
 LEGEND = (
-    "S, CH, DB, gap: the k that the raw silhouette, Calinski-Harabasz, Davies-Bouldin\n"
+    "S, CH, DB, gap: the k that the raw silhouette, Calinski-Harabasz, Davies-Bouldin "
     "and the gap statistic pick."
 )
 
 
-def give_account(
-    results: dict[str, Any], known: list | None, winner: Candidate, is_calibrated: bool
-) -> Account:
+#: The optional columns of the summary: each one's title, and what it means.
+EXTRAS = {
+    "adjusted_rand": ("ARI", "the adjusted Rand index with the known groups"),
+    "batch": ("batch", "how far the clusters follow the batch, from 0 to 1"),
+    "repeats_together": ("repeats", "how often repeat scans share a cluster"),
+}
+BY_KNOWN = (
+    "The variants are ranked by their agreement with the known groups, so the first "
+    "one's agreement is flattering. Confirm it on new samples."
+)
+
+
+def give_account(results: dict[str, Any], known: Bunch | None, rank_by: str) -> Account:
     """Put the ranking into words."""
-    names, scores, valid = results["variant"], results["score"], results["valid"]
-    heading = f"Best: {names[0]}, with {clusters(winner.n_clusters)}."
-    if results["doubts"][0] == "not significant":
+    names, valid, k = results["variant"], results["valid"], results["k"][0]
+    by_known = BY_KNOWN * (rank_by == "known")
+    scores = results["adjusted_rand" if by_known else "score"]
+    heading = f"Best: {names[0]}, with {clusters(k)} by {results['clusterer'][0]}."
+    if all("not significant" in doubts for doubts in results["doubts"][valid]):
         heading = "No variant shows structure."
-    if is_calibrated:
-        heading += "\n" + paragraph(say_calibration(winner.space.data.n_rows))
     failures = zip(names[~valid], results["doubts"][~valid], strict=True)
     has_second, stability = valid[1:2].any(), results["stability"][0]
     evidence = (
@@ -39,34 +48,49 @@ def give_account(
     )
     return Account(
         [
-            heading,
-            _ranking_table(results, "calibrated" if is_calibrated else "score"),
+            f"{heading}\n{paragraph(by_known)}".strip(),
+            _ranking_table(results),
             bullets("Invalid:", (f"{name}: {reason}" for name, reason in failures)),
-            _known_table(known[0]) if known else "",
+            _picks_table(results) if known else "",
+            _known_table(known) if known else "",
         ],
-        f"{names[0]} ranks first of {len(scores)} variant(s).",
-        evidence if winner.n_clusters > 1 and not np.isnan(stability) else "",
+        f"{names[0]} ranks first of {len(scores)} variant(s). {by_known}".strip(),
+        evidence if k > 1 and not np.isnan(stability) else "",
         1 if has_second else None,
-        f"a score of {scores[int(has_second)]:.3g} against {scores[0]:.3g}",
+        f"{'an ARI' if by_known else 'a score'} of "
+        f"{scores[int(has_second)]:.3g} against {scores[0]:.3g}",
     )
 
 
-def _ranking_table(results: dict[str, Any], score: str) -> str:
-    titles = {"variant": "variant", "k": "k", "score": score, "p_value": "p"}
-    titles |= {"stability": "stability", **SHORT_NAMES, "adjusted_rand": "ARI"}
-    rows = np.flatnonzero(results["valid"])[:MAX_ROWS]
-    columns = {
-        title: results[name][rows]
-        for name, title in (titles | {"doubts": "doubts"}).items()
-        if name in results
-    }
-    for title in {score, "p", "ARI"} & set(columns):
-        columns[title] = columns[title].round(3)
+def _ranking_table(results: dict[str, Any]) -> str:
+    extras = {name: extra for name, extra in EXTRAS.items() if name in results}
+    titles = {name: name for name in ("variant", "clusterer", "k", "score")}
+    titles |= {"p_value": "p", "stability": "stability", **SHORT_NAMES}
+    titles |= {name: title for name, (title, _) in extras.items()}
+    columns = _shown(results, titles | {"doubts": "doubts"})
     for title in SHORT_NAMES.values():
         columns[title] = [k or np.nan for k in columns[title]]
-    hidden = len(results["k"]) - len(rows)
+    hidden = len(results["k"]) - len(columns["k"])
     more = f"\n({hidden} more in results_)" if hidden else ""
-    return f"{table(columns)}{more}\n{LEGEND}"
+    legend = paragraph(LEGEND, *(f"{a}: {b}." for a, b in extras.values()))
+    return f"{table(columns)}{more}\n{legend}"
+
+
+def _picks_table(results: dict[str, Any]) -> str:
+    titles = {"variant": "variant", "adjusted_rand_true_k": "true k"}
+    titles |= {f"adjusted_rand{name[1:]}": one for name, one in SHORT_NAMES.items()}
+    columns = _shown(results, titles | {"found_true_k": "found the true k"})
+    return f"The ARI at the true k, and at each index's pick:\n{table(columns)}"
+
+
+def _shown(results: dict[str, Any], titles: dict[str, str]) -> dict[str, Any]:
+    """Give some columns of the first valid rows, by their titles."""
+    rows = np.flatnonzero(results["valid"])[:MAX_ROWS]
+    columns = {title: results[name][rows] for name, title in titles.items()}
+    return {
+        title: one.round(3) if one.dtype == float else one
+        for title, one in columns.items()
+    }
 
 
 def _known_table(known: Bunch) -> str:

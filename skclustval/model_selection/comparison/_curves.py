@@ -58,7 +58,7 @@ class Curves:
         }
         if known is not None:
             self._columns["adjusted_rand"] = np.array(
-                [_adjusted_rand(known[0], one) for one in candidates]
+                [adjusted_rand(known[0], one) for one in candidates]
             )
 
     def table(self, settings: Sequence[Setting]) -> dict[str, Array]:
@@ -106,7 +106,7 @@ class Curves:
         return {"gap": rows[series.index(tracer.choose(curve, series))]}
 
 
-def _adjusted_rand(codes: Array, candidate: Candidate) -> float:
+def adjusted_rand(codes: Array, candidate: Candidate) -> float:
     """Give the agreement with the known groups, on the rows that were clustered."""
     space, labels = candidate.space, candidate.fit.labels
     if labels is None:

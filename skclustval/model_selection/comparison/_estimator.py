@@ -4,28 +4,29 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._input import check_integer, count_rows
+from skclustval._input import check_integer, check_option, count_rows
 from skclustval._null import Level
-from skclustval._selection import Candidate, Chooser, Plan, Rows
+from skclustval._selection import Candidate, Chooser, Plan, Rows, stray_doubt
 from skclustval._typing import Array, RandomStateLike, Table
 from skclustval.model_selection.comparison._curves import read_index_options
+from skclustval.model_selection.comparison._design import read_batches
 from skclustval.model_selection.comparison._judge import ComparisonJudge
 from skclustval.model_selection.comparison._known_groups import read_known
-from skclustval.model_selection.comparison._variants import (
-    check_same_samples,
-    list_variants,
-)
+from skclustval.model_selection.comparison._samples import Samples
+from skclustval.model_selection.comparison._variants import list_variants
 
 
 class ClusteringComparison(Chooser):
     """Find which sensor, preparation and clusterer separates the samples best.
 
-    Every combination is a variant. The silhouette picks its k, among those that pass
-    the test for structure. Raw indices favour the variant with the fewest dimensions,
-    so variants are ranked by the calibrated silhouette.
+    Every combination is a variant. The clusterings of all variants are weighed in one
+    pool, by the signals of :class:`AutoCluster`, and must pass the test for structure.
+    The four classic indices are reported, but favour the fewest dimensions and so do
+    not decide.
 
     Parameters
     ----------
@@ -33,17 +34,21 @@ class ClusteringComparison(Chooser):
         By name: a transformer or Pipeline, a function of X, a list of these to apply
         in turn, or None for the raw data.
     clusterers : dict, default=None
-        Clusterers by name. None is :class:`skclustval.cluster.KMeans` alone.
+        Clusterers by name. With None, each variant takes the best of AutoCluster's
+        families, and `curves_` are those of k-means.
     k_values : iterable of int, default=None
         The numbers of clusters to try. By default 1 to 10, and up to 300 where the
         data shows more.
+    rank_by : {"auto", "known"}, default="auto"
+        "known" ranks the variants by their agreement with `y`. Each variant's clusters
+        are still found without it.
     index_options : dict, default=None
         Options of the four indices of `curves_`, by index, such as
         ``{"silhouette": {"average": "clusters"}, "gap": {"reference": "box"}}``.
         They do not change the ranking.
     n_references : int or "auto", default="auto"
-        How many references to draw from each null. "auto" is 30 for the ranking, 100
-        for the gap statistic, and for the test 6, or 40 if those leave it open.
+        How many references to draw from each null. "auto" is 100 for the gap
+        statistic, and for the test 6, or 40 if those leave it open.
     n_resamples : int, default=100
         How many random halves measure each variant's stability.
     alpha : float, default=0.05
@@ -66,9 +71,11 @@ class ClusteringComparison(Chooser):
         A row per variant, best first, for ``pandas.DataFrame``.
 
         - ``rank``, ``variant``, ``sensor``, ``preparation``, ``clusterer``: its names.
+          By default, the clusterer is the family that won there.
         - ``k`` (also as ``n_clusters``), ``score``, ``p_value``: its number of
-          clusters, their calibrated silhouette, and their p-value, corrected for the
-          whole comparison.
+          clusters, the weighted sum of their signals, and their p-value, corrected for
+          the whole comparison. The first variant is the consensus of the well-scored
+          clusterings, so its score is not always the highest.
         - ``stability``, ``prediction_strength``: the mean Jaccard stability of these
           clusters, and their prediction strength. See :class:`ClusterStability`.
         - ``k_silhouette``, ``k_calinski_harabasz``, ``k_davies_bouldin``, ``k_gap``:
@@ -77,6 +84,13 @@ class ClusteringComparison(Chooser):
         - ``valid``, and ``doubts``: reasons not to trust it, or why it failed.
         - With `y`: ``adjusted_rand``, ``adjusted_mutual_info``, ``accuracy``, and
           ``known_silhouette``, the silhouette of the known groups in its space.
+          Along its curves: ``adjusted_rand_true_k`` at the number of known groups,
+          ``adjusted_rand_silhouette`` and so on at each index's pick, and the indices
+          that ``found_true_k``.
+        - With `groups`: ``repeats_together``, the share of the pairs of one specimen's
+          scans that are in one cluster.
+        - With `batch`: ``batch``, from 0 for chance to 1 if the clusters follow it
+          entirely. Of several columns it is the greatest ``batch_<name>``.
     curves_ : dict of ndarray
         A row per variant and k, for ``pandas.DataFrame``: ``variant``, ``sensor``,
         ``k``, ``silhouette``, ``calinski_harabasz``, ``davies_bouldin``, ``gap``,
@@ -98,19 +112,20 @@ class ClusteringComparison(Chooser):
         Its number of clusters: 1 if no variant shows structure, unless `k_values`
         lacks 1.
     labels_ : ndarray of shape (n_samples,)
-        Its labels.
+        Its labels, for the rows of its sensor's table.
     best_estimator_ : Pipeline
         Its fitted preparation and clusterer.
     best_params_ : dict
         The names of its ``sensor``, ``preparation`` and ``clusterer``, and its ``k``.
     best_score_ : float
-        Its calibrated silhouette, which is also what `score` measures.
+        Its score, which is also what `score` measures.
     best_index_ : int
         Its row in `results_`, which is the first.
     doubts_ : list of str
         Reasons not to trust the ranking, as `summary` lists them. Each has a ``code``.
     stray_rows_ : ndarray of int
-        The positions of the rows that were set aside, as they lie far from the others.
+        The positions of the rows that were set aside: flat or spiked scans, and rows
+        that lie far from the others.
     n_features_in_ : int
         The number of features of its sensor.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -139,6 +154,7 @@ class ClusteringComparison(Chooser):
         clusterers: Mapping[Any, Any] | None = None,
         *,
         k_values: Any = None,
+        rank_by: str = "auto",
         index_options: Mapping[str, Mapping[str, Any]] | None = None,
         n_references: int | str = "auto",
         n_resamples: int = 100,
@@ -152,6 +168,7 @@ class ClusteringComparison(Chooser):
         self.preparations = preparations
         self.clusterers = clusterers
         self.k_values = k_values
+        self.rank_by = rank_by
         self.index_options = index_options
         self.n_references = n_references
         self.n_resamples = n_resamples
@@ -162,19 +179,25 @@ class ClusteringComparison(Chooser):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Table, y: Table = None, groups: Table = None) -> Self:
+    def fit(
+        self, X: Table, y: Table = None, groups: Table = None, batch: Table = None
+    ) -> Self:
         """Fit, measure and rank every variant.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features), or dict of these
             One table, or each sensor's by name, with the same samples in each.
+            DataFrames are matched by their index, and may lack some samples.
         y : array-like of shape (n_samples,), default=None
             Known groups, with None or NaN for rows whose group is unknown. They are
-            reported on, and never fitted or ranked on.
+            reported on and never fitted. Only ``rank_by="known"`` ranks on them.
         groups : array-like of shape (n_samples,), default=None
             The specimen of each row, so that repeat scans pass neither for clusters
             nor for stability.
+        batch : array-like of shape (n_samples,) or (n_samples, n_kinds), default=None
+            The day, operator or instrument of each row, to see whether the clusters
+            follow it. It does not change the ranking.
 
         Returns
         -------
@@ -185,9 +208,17 @@ class ClusteringComparison(Chooser):
         if not tables:
             raise ValueError("X is an empty dict. Give it a table for each sensor.")
         tables = {name: self._check_columns(table) for name, table in tables.items()}
-        check_same_samples(tables)
-        known = None if y is None else read_known(y, next(iter(tables.values())))
-        self._choose(tables, groups, known=known)
+        check_option(self.rank_by, "rank_by", ["auto", "known"])
+        if self.rank_by == "known" and y is None:
+            raise ValueError('rank_by="known" needs the known groups: call fit(X, y).')
+        samples = Samples(tables, screens=self.min_cluster_size != 1)
+        self._choose(
+            samples.compared(),
+            None if groups is None else samples.per_sample(groups, "groups"),
+            samples=samples,
+            known=None if y is None else read_known(samples.per_sample(y, "y")),
+            batches=read_batches(batch, samples),
+        )
         self._check_columns(tables[self._selection.sensor])
         return self
 
@@ -212,14 +243,27 @@ class ClusteringComparison(Chooser):
         self.variants_ = {}
         for pick in judge.picks:
             alone = self.variants_[pick.setting.name] = self._alone(pick.setting.params)
-            alone._check_columns(judge.rows.tables[pick.setting.sensor])
+            alone._check_columns(judge.samples.tables[pick.setting.sensor])
             alone._record_table(pick, [pick], judge.narrowed(pick), strays)
         self._selection = replace(self._selection, variants=self.variants_)
 
-    def _record_table(self, *args: Any) -> None:
-        super()._record(*args)
+    def _record_table(
+        self, winner: Candidate, ranked: list[Candidate], judge: Any, strays: Array
+    ) -> None:
+        """Record the choice, with rows counted as in the winner's own whole table."""
+        super()._record(winner, ranked, judge, strays[:0])
+        samples, sensor, space = judge.samples, winner.setting.sensor, winner.space
+        X, rows = samples.tables[sensor], samples.positions[sensor]
+        if len(strays):
+            self.doubts_.insert(0, stray_doubt(rows[strays], X, space))
+        self.stray_rows_ = np.union1d(rows[strays], samples.faulty_rows(sensor))
+        rows = rows if space.rows is None else rows[space.rows]
+        is_whole = np.array_equal(rows, np.arange(count_rows(X)))
         self._selection = replace(
             self._selection,
+            doubts=tuple(self.doubts_),
+            strays=self.stray_rows_,
+            fitted_rows=None if is_whole else rows,
             curves=self.curves_,
             known_groups=getattr(self, "known_groups_", None),
         )

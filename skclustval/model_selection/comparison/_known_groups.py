@@ -1,24 +1,43 @@
 """How well a clustering agrees with groups that were known beforehand."""
 
+from numbers import Real
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.utils import Bunch
 
-from skclustval._input import NOISE, check_per_row, count_rows, encode_labels
+from skclustval._input import NOISE, encode_labels
 from skclustval._selection import encode_groups
 from skclustval._statistics import Data, Partition
-from skclustval._typing import Array, Table
+from skclustval._typing import Array
 from skclustval.metrics import get_index, merit_of
 
+#: So many distinct numbers can always be groups.
+FEW_GROUPS = 10
 
-def read_known(y: Table, X: Table) -> tuple[Array, Array]:
+
+def read_known(y: Array) -> tuple[Array, Array]:
     """Give each row's code, -1 where its group is unknown, and the groups' names."""
-    codes, names = encode_groups(check_per_row(y, X, count_rows(X), "y"))
+    codes, names = encode_groups(y)
     if not len(names):
         raise ValueError("Every value of y is missing. Leave y out.")
+    if _looks_continuous(names, n_rows := int((codes != NOISE).sum())):
+        raise ValueError(
+            f"y looks continuous: it has {len(names)} distinct numbers in {n_rows} "
+            "rows. It must name known groups. Cut it into a few classes, for instance "
+            "with pandas.qcut, or pass the values as strings if each is a group."
+        )
     return codes, names
+
+
+def _looks_continuous(names: Array, n_rows: int) -> bool:
+    """Allow whole numbers two rows a group. Fractions must be a few set levels."""
+    if not all(isinstance(name, Real) for name in names):
+        return False
+    are_whole = all(float(name).is_integer() for name in names)
+    return len(names) > max(FEW_GROUPS, n_rows / 2 if are_whole else 2 * n_rows**0.5)
 
 
 def describe_known(

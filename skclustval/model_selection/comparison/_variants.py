@@ -7,7 +7,6 @@ from typing import Any
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skclustval._input import check_per_row, count_rows
 from skclustval._selection import Setting, grid_points, list_settings
 from skclustval._typing import Estimator
 from skclustval.cluster import KMeans
@@ -74,17 +73,3 @@ def _as_step(name: Any, step: Any) -> Estimator:
         f"preparations[{name!r}] must be a transformer such as StandardScaler(), a "
         f"function of X, a list of these, or None, not {step!r}."
     )
-
-
-def check_same_samples(tables: Mapping) -> None:
-    """Raise unless every sensor's table describes the same rows."""
-    n_rows = {sensor: count_rows(X) for sensor, X in tables.items()}
-    if len(set(n_rows.values())) > 1:
-        raise ValueError(
-            "Every sensor must have the same samples in the same order, but their "
-            f"numbers of rows are {n_rows}."
-        )
-    first = next(iter(tables.values()))
-    for sensor, X in tables.items():
-        if hasattr(X, "iloc"):
-            check_per_row(X.index.to_series(), first, len(X), f"X[{sensor!r}]")

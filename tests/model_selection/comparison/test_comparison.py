@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn import metrics
+from sklearn.base import clone
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
+from sklearn.datasets import make_circles
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
@@ -14,6 +16,7 @@ from skclustval import (
     ClusterStability,
     GapStatistic,
 )
+from skclustval.cluster import KMeans
 from skclustval.datasets import make_voltammograms
 
 DRINKS = make_voltammograms(
@@ -113,7 +116,7 @@ def test_failed_variants_rank_last_with_their_reason():
     assert "too many / Ward: ValueError: n_components=99" in found.summary()
 
 
-def test_precomputed_distances_are_ranked_raw_and_say_so():
+def test_precomputed_distances_are_ranked_too():
     average = AgglomerativeClustering(linkage="average", metric="precomputed")
     X = {name: cdist(*[np.diff(table)] * 2) for name, table in DRINKS.data.items()}
     found = compare(
@@ -122,8 +125,9 @@ def test_precomputed_distances_are_ranked_raw_and_say_so():
         clusterers={"average": average},
         min_cluster_size=1,
     )
-    assert found.best_score_ == found.results_["silhouette"][0]
-    assert "Raw values from different spaces" in found.summary()
+    assert found.best_params_["sensor"] == "new"
+    assert metrics.adjusted_rand_score(DRINKS.target, found.labels_) == 1
+    assert found.score(X) == pytest.approx(found.best_score_)
 
 
 def test_n_iter_is_a_budget_of_variants():
@@ -138,7 +142,12 @@ FRAME = pd.DataFrame(NEW)
     [
         ({}, {}, "empty dict"),
         ({"a": NEW, "b": NEW[1:]}, {}, "same samples in the same order"),
-        ({"a": FRAME, "b": FRAME[::-1]}, {}, "same index in another order"),
+        ({"a": FRAME[:10], "b": FRAME[9:]}, {}, "1 sample.s. in common"),
+        (NEW, {"y": np.linspace(0, 1, 50)}, "y looks continuous"),
+        (NEW, {"y": np.arange(50)}, "y looks continuous"),
+        (NEW, {"rank_by": "known"}, "needs the known groups"),
+        (NEW, {"index_options": {"dunn": {}}}, "key of index_options"),
+        (NEW, {"index_options": {"gap": {"rule": 1}}}, "option of the gap"),
         ({"a": NEW, "b": NEW * np.nan}, {}, r"about X\['b'\]"),
         (NEW, {"y": [1, 2]}, "y must have shape"),
         (NEW, {"preparations": [None]}, "preparations must be a dict"),
@@ -214,3 +223,37 @@ def test_every_variant_is_a_clusterer_that_the_report_takes():
         for labels in (variant.labels_, variant.predict(X), variant.predict(table)):
             np.testing.assert_array_equal(labels, found.variant_labels_[row])
     assert "<html" in ClusterReport(variant, X).to_html()
+
+
+def test_any_family_may_win_unless_clusterers_are_given():
+    X, y = make_circles(200, noise=0.03, factor=0.4, random_state=0)
+    preparations = {"one component": PCA(1), "raw": None}
+    found = compare(X, y, preparations=preparations)
+    assert found.results_["adjusted_rand"][0] == 1
+    assert found.best_params_["clusterer"] not in ("k-means", "Ward")
+    assert found.best_params_["clusterer"] in found.summary()
+    np.testing.assert_array_equal(found.predict(X), found.labels_)
+    refitted = clone(found.best_estimator_).fit_predict(X)
+    np.testing.assert_array_equal(refitted, found.labels_)
+    only = compare(X, y, preparations=preparations, clusterers={"mine": KMeans()})
+    assert set(only.results_["clusterer"]) == {"mine"}
+    assert only.results_["adjusted_rand"].max() < 0.5
+
+
+def test_the_table_says_how_each_index_fares_against_known_groups(comparison):
+    curves = pd.DataFrame(comparison.curves_).set_index(["variant", "k"])
+    for row in pd.DataFrame(comparison.results_).to_dict("records"):
+        agreement = curves.loc[row["variant"], "adjusted_rand"]
+        assert row["adjusted_rand_true_k"] == agreement[5]
+        for name in ("silhouette", "calinski_harabasz", "davies_bouldin", "gap"):
+            assert row[f"adjusted_rand_{name}"] == agreement[row[f"k_{name}"]]
+            assert (name in row["found_true_k"]) == (row[f"k_{name}"] == 5)
+
+
+def test_ranking_by_known_groups_follows_y_and_says_so(comparison):
+    y = comparison.variant_labels_[-1]
+    found = compare(DRINKS.data, y, DRINKS.groups, rank_by="known")
+    agreement = found.results_["adjusted_rand"]
+    assert agreement[0] == 1 and (np.diff(agreement) < 1e-9).all()
+    assert "ranked by their agreement with the known groups" in found.summary()
+    assert "not_significant" in [doubt.code for doubt in found.doubts_]

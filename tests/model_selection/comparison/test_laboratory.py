@@ -1,0 +1,100 @@
+"""Batches, faulty scans, missing samples and repeats."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+from skclustval import ClusteringComparison, ClusterReport
+from skclustval.model_selection.comparison._scans import find_faulty_scans
+
+AXIS = np.linspace(0, 1, 60)
+
+
+def scans(seed, n_samples=36):
+    """Give simulated scans of three kinds, which differ in the place of one peak."""
+    kinds = np.arange(n_samples) % 3
+    peaks = np.exp(-(((AXIS - 0.3 - 0.2 * kinds[:, None]) / 0.08) ** 2))
+    return np.random.default_rng(seed).normal(peaks + AXIS, 0.02), kinds
+
+
+def snv(X):
+    X = np.asarray(X)
+    return (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+
+
+def compare(X, y=None, preparations=None, **data):
+    return ClusteringComparison(
+        preparations or {"SNV": snv}, n_references=10, n_resamples=4, random_state=0
+    ).fit(X, y, **data)
+
+
+def doubt(found, code):
+    return next((one for one in found.doubts_ if one.code == code), "")
+
+
+def test_a_doubt_names_the_batch_that_the_clusters_follow():
+    X, _ = scans(0)
+    batch = pd.DataFrame({"day": np.arange(36) // 18, "operator": list("abc") * 12})
+    X = X + 10 * batch[["day"]].to_numpy()
+    found = compare(X, None, {"raw": None, "SNV": snv}, batch=batch)
+    table = pd.DataFrame(found.results_).set_index("variant")
+    assert table.loc["raw", "batch_day"] == pytest.approx(1)
+    assert table.loc["SNV", "batch_day"] < 0.1
+    assert table.loc["SNV", "batch"] == pytest.approx(1)
+    assert "'operator'" in doubt(found.variants_["SNV"], "batch")
+    assert not doubt(compare(X, batch=batch["day"].to_numpy()), "batch")
+
+
+def test_flat_and_spiked_scans_are_named_and_set_aside():
+    X, kinds = scans(0)
+    X[4], X[20, 31] = 0, 5
+    found = compare(X, kinds)
+    assert "row 4 is flat and row 20 has a spike" in doubt(found, "faulty_scans")
+    assert found.stray_rows_.tolist() == [4, 20]
+    assert found.results_["adjusted_rand"][0] == 1
+    assert len(found.labels_) == 36 and found.labels_[4] == -1
+
+
+def test_no_sound_scan_is_called_faulty():
+    for seed in range(20):
+        X, _ = scans(seed)
+        X[:3, 30] += 1  # a sharp peak of a rare kind
+        assert not find_faulty_scans(X)
+        assert not find_faulty_scans(
+            np.random.default_rng(seed).lognormal(size=X.shape)
+        )
+
+
+def test_sensors_are_matched_by_their_index():
+    X, kinds = scans(0)
+    names = [f"s{number}" for number in range(36)]
+    good = pd.DataFrame(X, names).drop(["s1", "s2"]).sample(frac=1, random_state=0)
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(36, 9)), names)
+    tables, y = {"noise": noise.drop("s7"), "good": good}, pd.Series(kinds, names)
+    found = compare(tables, y)
+    assert found.results_["adjusted_rand"][0] == 1
+    assert adjusted_rand_score(y[good.index], found.labels_) == 1
+    assert_array_equal(found.predict(tables), found.labels_)
+    assert all(f"'s{n}'" in doubt(found, "missing_samples") for n in (1, 2, 7))
+    assert len(found.variants_["noise"].labels_) == 35
+    assert "<html" in ClusterReport(found, tables).to_html()
+
+
+def test_the_table_says_how_often_repeats_stay_together():
+    X, _ = scans(0)
+    groups = np.r_[np.arange(24) % 12, 12 + np.arange(12) // 2]
+    found = compare(X, groups=groups)
+    pairs = [(a, b) for a, b in combinations(range(36), 2) if groups[a] == groups[b]]
+    share = np.mean([found.labels_[a] == found.labels_[b] for a, b in pairs])
+    assert 0 < share < 1
+    assert found.results_["repeats_together"][0] == pytest.approx(share)
+
+
+def test_twelve_samples_are_enough():
+    preparations = {"raw": None, "SNV": snv, "slope": np.diff}
+    found = [compare(*scans(seed, 12), preparations) for seed in range(5)]
+    assert sum(one.results_["adjusted_rand"][0] == 1 for one in found) >= 4
