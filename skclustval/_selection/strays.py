@@ -11,6 +11,7 @@ from math import ceil
 import numpy as np
 
 from skclustval._selection.candidates import Candidate, Pool
+from skclustval._selection.panel import most_clusters
 from skclustval._selection.spaces import Space
 from skclustval._statistics import Data
 from skclustval._typing import Array
@@ -44,6 +45,9 @@ def find_strays(pool: Pool, n_kept: int, n_found: int, n_rounds: int) -> Array:
             for one in pool.candidates
             if one.space is space and one.partition and one.n_clusters > 1
         ]
+        # Among few rows, a large k leaves ordinary ones alone in their clusters.
+        most = most_clusters(space.data.n_rows)
+        splits = [one for one in splits if one.n_clusters <= most] or splits
         rows, remoteness = _in_space(space, splits, least, room)
         rows = rows if space.rows is None else space.rows[rows]
         found |= dict(zip(rows.tolist(), remoteness, strict=True))
