@@ -1,35 +1,28 @@
-"""
-Which electrode and preparation separates five drinks?
-======================================================
-
-Three electrodes scan the same specimens three times each, and every voltammogram is
-prepared in four ways. The signals are simulated. The drinks' names only check the
-result: they take no part in the ranking.
+"""Which electrode separates five simulated drinks?
+================================================
 """
 
-# %%
-from chemotools.baseline import PolynomialCorrection
+import matplotlib.pyplot as plt
+import pandas as pd
 from chemotools.derivative import SavitzkyGolay
-from chemotools.scatter import StandardNormalVariate
-from sklearn.decomposition import PCA
 
 from skclustval import ClusteringComparison
+from skclustval.cluster import HierarchicalClustering
 from skclustval.datasets import make_voltammograms
-from skclustval.plot import ComparisonDisplay
+from skclustval.plot import ClusterMapDisplay, DendrogramDisplay, IndexCurveDisplay
 
 drinks = make_voltammograms(random_state=0)
-preparations = {
-    "raw, 1 component": PCA(1),
-    "SNV": StandardNormalVariate(),
-    "derivative": SavitzkyGolay(window_length=11, polyorder=2, deriv=1),
-    "baseline, SNV": [PolynomialCorrection(order=2), StandardNormalVariate()],
-}
-comparison = ClusteringComparison(preparations, k_values=range(1, 9), random_state=0)
-comparison.fit(drinks.data, drinks.target, groups=drinks.groups)
-print(comparison.summary())
+slope = {"derivative": SavitzkyGolay(window_length=11, polyorder=2, deriv=1)}
+study = ClusteringComparison(slope, {"Ward": HierarchicalClustering()}, random_state=0)
+study.fit(drinks.data, drinks.target, groups=drinks.groups)
+IndexCurveDisplay.from_estimator(study)
+picks = pd.DataFrame(study.results_).set_index("variant").filter(regex="^k$|^k_|rand$")
+print(picks.round(2).to_string())
 
-# %%
-# One principal component of the raw signals holds only the drift of the baseline. It
-# still earns a high raw silhouette, as any single column would. The calibrated
-# silhouette, which decides the order, is not misled.
-ComparisonDisplay.from_estimator(comparison)
+for electrode, variant in study.variants_.items():
+    figure = plt.figure(figsize=(14, 6.5), layout="constrained")
+    left, right = figure.add_subplot(121), figure.add_subplot(122, polar=True)
+    known = {"y": drinks.target, "color_by": "known"}
+    ClusterMapDisplay.from_estimator(variant, drinks.data, ax=left, **known)
+    DendrogramDisplay.from_estimator(variant, ax=right, **known)
+    figure.suptitle(f"The {electrode} electrode")

@@ -47,6 +47,8 @@ def run_page(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
+    if "from chemotools" in page.read_text(encoding="utf-8"):
+        pytest.importorskip("chemotools")  # it needs a later numpy than our lowest
     monkeypatch.chdir(tmp_path)
     with patch.dict(REGISTRY):
         assert run_page(page) == 0

@@ -98,9 +98,9 @@ class ClusterTreeDisplay(Display):
         ClusterTreeDisplay
             The display.
         """
-        return cls._read(find_selection(estimator, "search over k")).plot(
-            ax, colors=colors
-        )
+        needed = "search over k"
+        selection = find_selection(estimator, needed, lambda one: not one.curves)
+        return cls._read(selection).plot(ax, colors=colors)
 
     @classmethod
     def from_labels(

@@ -13,7 +13,7 @@ from skclustval.plot._style import SMALL, literals, note, write_cells
 #: Each column's title, and the sign that makes greater better. Groups are set apart.
 COLUMN_GROUPS = (
     {
-        "score": ("Calibrated\nsilhouette", 1),
+        "score": ("Score", 1),
         "p_value": ("p-value", -1),
         "stability": ("Stability", 1),
     },
@@ -22,6 +22,10 @@ COLUMN_GROUPS = (
         "calinski_harabasz": ("Calinski-\nHarabasz", 1),
         "davies_bouldin": ("Davies-\nBouldin", -1),
         "gap": ("Gap", 1),
+    },
+    {
+        "batch": ("Follows\nthe batch", -1),
+        "repeats_together": ("Repeats\ntogether", 1),
     },
     {"adjusted_rand": ("Known groups\n(adj. Rand)", 1)},
 )
@@ -133,6 +137,8 @@ class ComparisonDisplay(Display):
         shades[:, list(columns).index("p_value")] = np.where(
             np.isnan(p_values), np.nan, p_values <= self.alpha
         )
+        if "batch" in columns:  # differences around chance mean nothing
+            shades[:, list(columns).index("batch")] = 1 - results["batch"].clip(0, 1)
         image = ax.imshow(shades[:count], cmap, aspect="auto", vmin=0, vmax=1)
         write_cells(
             ax, image, [[self._cell(n, row) for n in columns] for row in range(count)]
@@ -140,8 +146,6 @@ class ComparisonDisplay(Display):
         for edge in np.cumsum([len(group) for group in groups if group])[:-1]:
             ax.axvline(edge - 0.5, color="white", linewidth=5)
         titles = [title for title, _ in columns.values()]
-        if results["score"][0] == results["silhouette"][0]:
-            titles[0] = "Score"  # it could not be calibrated
         ax.set_xticks(range(len(titles)), titles, fontsize=SMALL)
         names = literals(results["variant"][:count], NAME_WIDTH)
         ax.set_yticks(range(count), names, fontsize=SMALL)
@@ -159,7 +163,8 @@ class ComparisonDisplay(Display):
     def _size(self, count: int | None = None) -> tuple[float, float]:
         names = self.results["variant"][: count or MAX_VARIANTS]
         longest = min(max(len(str(name)) for name in names), NAME_WIDTH)
-        return 7 + 0.065 * longest, 1.1 + 0.28 * len(names)
+        count = sum(name in self.results for group in COLUMN_GROUPS for name in group)
+        return 0.6 + 0.82 * count + 0.065 * longest, 1.1 + 0.28 * len(names)
 
     def _cell(self, name: str, row: int) -> str:
         value = self.results[name][row]

@@ -5,11 +5,13 @@ from typing import Any, Self
 import numpy as np
 
 from skclustval._inspection import Clustering
+from skclustval._selection import Selection
 from skclustval._statistics import Partition
 from skclustval._typing import Array, Estimator, Table
 from skclustval.metrics import Curve, compute_shared, get_index, knee
 from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import INK, SMALL, k_axis, mark_choice
+from skclustval.plot._variant_curves import read_winner
 
 
 class ElbowDisplay(Display):
@@ -70,12 +72,18 @@ class ElbowDisplay(Display):
             The display.
         """
         selection = find_selection(estimator, "search over k")
+        if selection.curves:
+            k_values, inertia = _of_variant(selection, _fitted_rows(estimator, X))
+            elbow = _elbow(k_values, inertia)
+            return cls(k_values=k_values, inertia=inertia, elbow=elbow).plot(
+                ax, color=color
+            )
         rows, account = selection.winning_series(), selection.account
         if account.inertia is not None:
             k_values, inertia = selection.counts[rows], account.inertia[rows]
         else:
             labellings = [selection.labellings[row] for row in rows]
-            k_values, inertia = _measure(estimator, X, labellings)
+            k_values, inertia = _measure(_fitted_rows(estimator, X), labellings)
         pick = account.traces["elbow"].pick if "elbow" in account.traces else None
         elbow = (
             int(selection.counts[pick]) if pick in rows else _elbow(k_values, inertia)
@@ -110,16 +118,30 @@ class ElbowDisplay(Display):
         return self
 
 
-def _measure(
-    estimator: Estimator, X: Table, labellings: list[Array]
-) -> tuple[Array, Array]:
-    """Give the curve from one cluster below the least tried, as a search reads it."""
+def _fitted_rows(estimator: Estimator, X: Table) -> Clustering:
     clustering = None if X is None else Clustering.from_estimator(estimator, X)
     if clustering is None or not clustering.is_stored:
         raise ValueError(
             "This estimator has stored no inertia. Pass the X that it was fitted "
             "on, or search with index='elbow'."
         )
+    return clustering
+
+
+def _of_variant(selection: Selection, clustering: Clustering) -> tuple[Array, Array]:
+    """Solve CH = (T - W) / (k - 1) / (W / (n - k)) for W, as a comparison keeps CH."""
+    own, data, rows = read_winner(selection), clustering.data, selection.fitted_rows
+    is_known = ~np.isnan(own["calinski_harabasz"])
+    k, ratio = own["k"][is_known], own["calinski_harabasz"][is_known]
+    if not len(k):
+        raise ValueError("This variant has no sums of squares, which need features.")
+    data = data if rows is None else data.take(rows)
+    inertia = data.total_ss / (1 + ratio * (k - 1) / (data.n - k))
+    return (np.r_[1, k], np.r_[data.total_ss, inertia]) if k[0] == 2 else (k, inertia)
+
+
+def _measure(clustering: Clustering, labellings: list[Array]) -> tuple[Array, Array]:
+    """Give the curve from one cluster below the least tried, as a search reads it."""
     partitions = [
         Partition.from_labels(clustering.data, labels, "nearest")
         for labels in labellings

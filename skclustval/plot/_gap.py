@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from skclustval._input import check_option
 from skclustval._selection import Selection
 from skclustval._typing import Array, Estimator
 from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import INK, MUTED, SMALL, k_axis, mark_choice
+from skclustval.plot._variant_curves import read_winner
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,7 +23,8 @@ class GapDisplay(Display):
     Parameters
     ----------
     k_values, gap, gap_se, log_w, expected_log_w : ndarray of shape (n_k,)
-        The curves of a :class:`~skclustval.GapStatistic`.
+        The curves of a :class:`~skclustval.GapStatistic`. Without the last two, only
+        the gap is drawn.
     n_clusters : int
         The chosen number of clusters.
 
@@ -49,8 +53,8 @@ class GapDisplay(Display):
         k_values: Array,
         gap: Array,
         gap_se: Array,
-        log_w: Array,
-        expected_log_w: Array,
+        log_w: Array | None = None,
+        expected_log_w: Array | None = None,
         n_clusters: int,
     ) -> None:
         self.k_values, self.gap, self.gap_se = k_values, gap, gap_se
@@ -71,7 +75,7 @@ class GapDisplay(Display):
         Parameters
         ----------
         estimator : GapStatistic, or a Pipeline that ends in one
-            Already fitted.
+            Already fitted. Of a ClusteringComparison, the first variant's gap is drawn.
         ax, kind, color
             As in :meth:`plot`.
 
@@ -85,10 +89,21 @@ class GapDisplay(Display):
 
     @staticmethod
     def _suits(selection: Selection) -> bool:
-        return "gap_se" in selection.table
+        return "gap_se" in selection.table or bool(selection.curves)
 
     @classmethod
     def _read(cls, selection: Selection) -> Self:
+        if selection.curves:
+            own = read_winner(selection)
+            if np.isnan(own["gap"]).all():
+                raise ValueError(
+                    "This variant has no gap, which needs dense features and a "
+                    "clusterer with a number of clusters."
+                )
+            k = int(selection.table["k_gap"][selection.winner])
+            return cls(
+                k_values=own["k"], gap=own["gap"], gap_se=own["gap_se"], n_clusters=k
+            )
         curves = ("gap", "gap_se", "log_w", "expected_log_w")
         return cls(
             k_values=selection.table["k"],
@@ -113,7 +128,9 @@ class GapDisplay(Display):
         self
             The display.
         """
-        check_option(kind, "kind", ["both", "gap", "log_w"])
+        has_log_w = self.log_w is not None
+        check_option(kind, "kind", ["both", "gap", "log_w"][: 2 + has_log_w])
+        kind = kind if has_log_w else "gap"
         panels = {"gap": self._draw_gap, "log_w": self._draw_log_w}
         draws = list(panels.values()) if kind == "both" else [panels[kind]]
         size = None if kind == "both" else (4.8, 3.4)
@@ -143,6 +160,7 @@ class GapDisplay(Display):
         ax.set_ylabel("Gap")
 
     def _draw_log_w(self, ax: Axes, color: Any) -> None:
+        assert self.log_w is not None and self.expected_log_w is not None
         k, expected = self.k_values, self.expected_log_w
         ax.plot(k, self.log_w, "o-", color=color, markersize=4, label="observed")
         ax.plot(

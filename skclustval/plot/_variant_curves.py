@@ -6,6 +6,7 @@ import numpy as np
 
 from skclustval._input import check_option
 from skclustval._selection import Selection, Trace
+from skclustval._typing import Array
 
 HINTS = {
     "calinski_harabasz": "higher is better",
@@ -45,6 +46,16 @@ def read_variants(selection: Selection, variants: Any) -> dict[str, Any]:
         "picks": {name: find(f"k_{name}") for name in HINTS},
         "known_k": len(known[0].groups) if known else None,
     }
+
+
+def read_winner(selection: Selection) -> dict[str, Array]:
+    """Give the curves of the first variant alone, once for each valid k."""
+    assert selection.curves is not None
+    curves = selection.curves
+    is_own = curves["variant"] == selection.table["variant"][selection.winner]
+    rows = np.flatnonzero(is_own & curves["valid"])
+    rows = rows[np.unique(curves["k"][rows], return_index=True)[1]]
+    return {name: column[rows] for name, column in curves.items()}
 
 
 def _choose(selection: Selection, variants: Any) -> list[str]:

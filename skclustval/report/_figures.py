@@ -36,7 +36,7 @@ CAPTIONS = {
     ),
     ComparisonDisplay: (
         "Variants",
-        "Ranked by the first column. Raw indices favour variants with few dimensions. "
+        "The best comes first. Raw indices favour variants with few dimensions. "
         "The rest of this page is about the first variant.",
     ),
     ClusterMapDisplay: (
@@ -110,9 +110,9 @@ def _displays(findings: Findings) -> Iterator[Any]:
         yield ProfileDisplay(profiles=findings.profiles, names=clustering.names)
     if selection and ConsensusDisplay._suits(selection):
         yield ConsensusDisplay._read(selection)
-    if selection and selection.counts[selection.winner] <= MAX_CLUSTERS:
+    if selection and not selection.curves and clustering.k <= MAX_CLUSTERS:
         tree = ClusterTreeDisplay._read(selection)
-        if len(tree.labellings) > 1 and not ComparisonDisplay._suits(selection):
+        if len(tree.labellings) > 1:
             yield tree
     if findings.fitted and has_tree(findings.fitted.clusterer):
         names, y = findings.sample_names, findings.y

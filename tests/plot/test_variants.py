@@ -99,3 +99,19 @@ def test_a_variant_that_lost_is_drawn_and_reported_as_itself(comparison, sensors
     assert set(IndexCurveDisplay.from_estimator(variant).settings) == {name}
     assert list(ComparisonDisplay.from_estimator(variant).results["variant"]) == [name]
     assert 'alt="Dendrogram"' in ClusterReport(variant, sensors).to_html()
+
+
+def test_a_variant_has_its_gap_and_its_elbow(comparison, sensors):
+    variant = comparison.variants_["blunt / slope"]
+    curves, Z = variant.curves_, np.diff(sensors["blunt"])
+    gap = plot.GapDisplay.from_estimator(variant)
+    assert_array_equal(gap.gap, curves["gap"][curves["valid"]])
+    assert (gap.n_clusters, len(gap.axes_)) == (variant.results_["k_gap"][0], 1)
+    elbow = plot.ElbowDisplay.from_estimator(variant, sensors)
+    assert list(elbow.k_values[:2]) == [1, 2]
+    for k, inertia in zip(elbow.k_values, elbow.inertia, strict=True):
+        labels = HierarchicalClustering(k).fit_predict(Z)
+        parts = [Z[labels == label] for label in range(k)]
+        assert inertia == pytest.approx(sum(len(p) * p.var(0).sum() for p in parts))
+    with pytest.raises(TypeError, match="search over k"):
+        plot.ClusterTreeDisplay.from_estimator(variant)
