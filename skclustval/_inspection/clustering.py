@@ -39,6 +39,8 @@ class Clustering:
         The user's label of each cluster.
     is_stored : bool
         Whether these are the rows of an estimator's fit, with its ``labels_``.
+    is_faulty : ndarray of shape (n_rows,)
+        The scans that a comparison set aside, which would distort a map or a mean.
     """
 
     is_stored = False
@@ -59,6 +61,7 @@ class Clustering:
         self.codes, self.names = encode_labels(self.labels)
         self.k = len(self.names)
         self.sizes = np.bincount(self.codes[self.codes != NOISE], minlength=self.k)
+        self.is_faulty = np.zeros(self.n_rows, bool)
         self._metric, self._metric_params = metric, metric_params
 
     @classmethod
@@ -72,12 +75,16 @@ class Clustering:
             fitted.transformers,
             fitted.metric(metric),
         )
-        Z = transform_through(steps, X)
+        faulty, covered = _cover_faulty(fitted, X)
+        Z = transform_through(steps, covered)
         labels, is_stored = _label(fitted, Z)
+        if covered is not X and not is_stored:
+            Z = transform_through(steps, X)
+            labels, is_stored = _label(fitted, Z)
         clustering = cls(
             X, labels, metric, metric_params=params, Z=Z, transformers=steps
         )
-        clustering.is_stored = is_stored
+        clustering.is_stored = clustering.is_faulty[faulty] = is_stored
         return clustering
 
     @lazy
@@ -147,6 +154,22 @@ def take_apart(estimator: Estimator) -> Fitted:
                 "labels_ nor predict. Pass a clusterer, or a Pipeline that ends in one."
             )
     return fitted
+
+
+def _cover_faulty(fitted: Fitted, X: Table) -> tuple[Array, Table]:
+    """Give a comparison's faulty rows, and X with a sound row for each unlabelled one.
+
+    A preparation may fail on those, as SNV does on a flat scan.
+    """
+    selection = fitted.selection
+    if not (selection and selection.curves and count_rows(X) == len(selection.labels)):
+        return np.empty(0, np.intp), X
+    faulty, is_noise = selection.strays, np.asarray(selection.labels) == NOISE
+    if not is_noise[faulty].any():
+        return faulty, X
+    rows = np.arange(len(is_noise))
+    rows[faulty[is_noise[faulty]]] = np.setdiff1d(rows, faulty)[0]
+    return faulty, take_rows(X, rows)
 
 
 def _label(fitted: Fitted, Z: Table) -> tuple[Array, bool]:

@@ -73,10 +73,12 @@ class Profiles:
         self.column_names = list(map(str, names))
         self.features: list[Feature] = []
         # The last group is all rows.
-        groups = [np.flatnonzero(clustering.codes == code) for code in clusters]
-        rows = np.concatenate([*groups, np.arange(clustering.n_rows)])
-        starts = np.cumsum([0, *map(len, groups), clustering.n_rows])
-        members = sparse.csr_array((np.ones(len(rows)), rows, starts))
+        sound = np.flatnonzero(~clustering.is_faulty)
+        groups = [*(sound[clustering.codes[sound] == code] for code in clusters), sound]
+        rows, starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
+        members = sparse.csr_array(
+            (np.ones(len(rows)), rows, starts), (len(groups), clustering.n_rows)
+        )
         origins, offsets, spreads = (
             np.concatenate(part, axis=-1)
             for part in zip(
@@ -88,7 +90,9 @@ class Profiles:
         self.contrasts = np.nan_to_num(
             (offsets[:-1] - offsets[-1]) / np.where(self.spread, self.spread, np.inf)
         )
-        self.is_signal = self._is_signal(sample_rows(clustering.codes, 500))
+        self.is_signal = self._is_signal(
+            sound[sample_rows(clustering.codes[sound], 500)]
+        )
 
     def _blocks(self) -> Iterator[Any]:
         """Yield the values of the features, a few at a time, and list those."""

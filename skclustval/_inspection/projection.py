@@ -35,7 +35,7 @@ def project(clustering: Clustering, components: Sequence[int] = (1, 2)) -> Proje
     rows = sample_rows(
         clustering.codes, MAX_POINTS if data.has_features else MAX_SCALED_POINTS
     )
-    rows = rows[~is_unreadable(clustering.labels)[rows]]
+    rows = rows[~(is_unreadable(clustering.labels) | clustering.is_faulty)[rows]]
     data, steps = data.take(rows), list(clustering.transformers)
     width, loadings, names = count_columns(clustering.Z), None, None
     if not data.has_features:

@@ -134,7 +134,10 @@ def _of_variant(selection: Selection, clustering: Clustering) -> tuple[Array, Ar
     is_known = ~np.isnan(own["calinski_harabasz"])
     k, ratio = own["k"][is_known], own["calinski_harabasz"][is_known]
     if not len(k):
-        raise ValueError("This variant has no sums of squares, which need features.")
+        raise ValueError(
+            "This variant has no curve of sums of squares, which needs features and a "
+            "valid split."
+        )
     data = data if rows is None else data.take(rows)
     inertia = data.total_ss / (1 + ratio * (k - 1) / (data.n - k))
     return (np.r_[1, k], np.r_[data.total_ss, inertia]) if k[0] == 2 else (k, inertia)

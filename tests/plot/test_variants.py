@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.decomposition import PCA
 
 from skclustval import ClusteringComparison, ClusterReport, plot
 from skclustval.cluster import HierarchicalClustering
+from skclustval.datasets import make_voltammograms
 from skclustval.plot import ComparisonDisplay, IndexCurveDisplay
 
 INDICES = ["calinski_harabasz", "davies_bouldin", "silhouette", "gap"]
@@ -115,3 +117,23 @@ def test_a_variant_has_its_gap_and_its_elbow(comparison, sensors):
         assert inertia == pytest.approx(sum(len(p) * p.var(0).sum() for p in parts))
     with pytest.raises(TypeError, match="search over k"):
         plot.ClusterTreeDisplay.from_estimator(variant)
+
+
+def test_faulty_scans_spoil_neither_map_nor_profiles_nor_report():
+    X = make_voltammograms(3, drift=0, random_state=0).data["good"]
+    X[3, 40], X[20] = 80, 0
+    sound = np.delete(np.arange(45), [3, 20])
+    comparison = ClusteringComparison(
+        {"unit sum": [lambda X: X / X.sum(axis=1, keepdims=True), PCA(4)]},
+        {"Ward": HierarchicalClustering()},
+        k_values=[5],
+        n_references=20,
+        n_resamples=4,
+        random_state=0,
+    ).fit(X)
+    codes = plot.ClusterMapDisplay.from_estimator(comparison, X).codes
+    assert_array_equal(codes, comparison.labels_[sound])
+    means = plot.ProfileDisplay.from_estimator(comparison, X).means
+    for label, mean in enumerate(means):
+        assert mean == pytest.approx(X[sound][codes == label].mean(axis=0))
+    assert ClusterReport(comparison, X).to_dict()["n_clusters"] == 5
