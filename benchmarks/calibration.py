@@ -1,109 +1,28 @@
-"""Reproduce the figures of docs/comparing.md.
+"""Measure the error rates of the test for structure.
 
-    python benchmarks/calibration.py ranking [--signals FOLDER]
-    python benchmarks/calibration.py test [--runs 60]
-    python benchmarks/calibration.py blobs
-
-FOLDER holds CSV files of signals: a header, then one row per measurement with its known
-group in the first column. The figures use three public sets:
-
-- lead voltammetry, by N. A. Belabbaci (GitHub NazimBL/voltammetric-lead-sensing): the
-  five concentrations that have 24 scans;
-- olive oil FTIR spectra, by H. S. Tapp et al. (GitHub
-  QIBChemometrics/FTIR-Spectra-Olive-Oils);
-- the Alcohol QCM Sensor data set (UCI 496): its five files, joined by row.
+python benchmarks/calibration.py test [--runs 60]
+python benchmarks/calibration.py blobs
 """
 
 import argparse
 from functools import partial
 from itertools import product, starmap
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.signal import savgol_filter
 from scipy.spatial.distance import pdist
-from sklearn import datasets, preprocessing
-from sklearn.cluster import AgglomerativeClustering
+from sklearn import datasets
 from sklearn.decomposition import PCA
-from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from skclustval import ClusterIndexSearch
 from skclustval.cluster import KMeans
-from skclustval.datasets import make_voltammograms
 
 PIPELINE = Pipeline([("prepare", None), ("reduce", None), ("cluster", KMeans())])
-CLUSTERERS = {"k-means": KMeans(), "Ward": AgglomerativeClustering()}
-FOR_SIGNALS = [
-    None,
-    preprocessing.StandardScaler(),
-    FunctionTransformer(partial(preprocessing.scale, axis=1)),
-    *(
-        FunctionTransformer(
-            partial(savgol_filter, window_length=11, polyorder=2, deriv=d)
-        )
-        for d in (1, 2)
-    ),
-]
-FOR_TABLES = [
-    None,
-    preprocessing.StandardScaler(),
-    preprocessing.MinMaxScaler(),
-    preprocessing.RobustScaler(),
-]
 
 
 def reductions(n_features):
     return [None, *(PCA(size) for size in (1, 2, 3, 5) if size <= n_features)]
-
-
-def real_sets(folder):
-    for path in sorted(folder.glob("*.csv")) if folder else []:
-        table = pd.read_csv(path).to_numpy()
-        yield path.stem, table[:, 1:].astype(float), table[:, 0], FOR_SIGNALS
-    for name in ("iris", "wine", "breast_cancer"):
-        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True), FOR_TABLES
-
-
-def simulated_sets():
-    for seed in range(5):
-        drinks = make_voltammograms(electrodes={"one": 0.6}, random_state=seed)
-        yield "voltammograms", drinks.data["one"], drinks.target, FOR_SIGNALS
-    for seed in range(5):
-        X, y = datasets.make_blobs(150, 5, centers=4, random_state=seed)
-        noise = np.random.default_rng(seed).normal(scale=2, size=(150, 30))
-        yield "blobs with noise columns", np.hstack([X, noise]), y, FOR_TABLES
-
-
-def winners(X, y, preparations, clusterer, seed):
-    """Give the adjusted Rand index of each rule's winner, and of the best candidate."""
-    grid = {
-        "prepare": preparations,
-        "reduce": reductions(X.shape[1]),
-        "cluster": [clusterer],
-    }
-    search = ClusterIndexSearch(PIPELINE, grid, k_values=range(2, 9), random_state=seed)
-    valid = search.fit(X).results_["valid"]
-    ari = np.array([adjusted_rand_score(y, row) for row in search.candidate_labels_])
-    return {
-        "raw": ari[valid][search.results_["silhouette"][valid].argmax()],
-        "calibrated": ari[search.best_index_],
-        "best": ari[valid].max(),
-    }
-
-
-def ranking(folder, seed):
-    for sets in (real_sets(folder), simulated_sets()):
-        table = pd.DataFrame(
-            {"set": name, **winners(X, y, preparations, clusterer, seed)}
-            for name, X, y, preparations in sets
-            for clusterer in CLUSTERERS.values()
-        )
-        table = table.groupby("set", sort=False).mean()
-        table.loc["mean"] = table.mean()
-        print(table.round(2), end="\n\n")
 
 
 def shifted(rng, shape, distance, every):
@@ -174,14 +93,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=["ranking", "test", "blobs"])
-    parser.add_argument("--signals", type=Path, metavar="FOLDER")
+    parser.add_argument("part", choices=["test", "blobs"])
     parser.add_argument("--runs", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=0, help="of the ranking's searches")
     arguments = parser.parse_args()
-    if arguments.part == "ranking":
-        ranking(arguments.signals, arguments.seed)
-    elif arguments.part == "blobs":
+    if arguments.part == "blobs":
         clear_blobs()
     else:
         error_rates(arguments.runs)

@@ -6,8 +6,10 @@ scale, so all take the mean blend. And valleys count against the deepest of all 
 or the best of a space without any would look perfect.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +17,11 @@ from skclustval._null import coordinates
 from skclustval._selection import consensus
 from skclustval._selection.candidates import Candidate
 from skclustval._selection.fitted import Fitted
-from skclustval._selection.panel import MAX_AXES, MIN_ROWS, Panel, renumber
+from skclustval._selection.panel import LEIDEN, MAX_AXES, MIN_ROWS, Panel, renumber
+from skclustval._selection.selection import Doubt
 from skclustval._selection.signals import Signals
 from skclustval._selection.spaces import Space
+from skclustval._selection.text import listed
 from skclustval._statistics import (
     Data,
     NearestRows,
@@ -35,6 +39,18 @@ from skclustval.metrics import charge_for_noise
 JUDGED_ROWS = 2000
 #: So many of the best-scored candidates hold all but a trace of the chances.
 N_CONTENDERS = 300
+#: The families' second opinions have at most this many clusters, except Leiden's.
+OPINION_K = 12
+#: A doubt names at most this many rivals.
+MAX_RIVALS = 3
+
+
+class _ShortPanel(Panel):
+    """Gives second opinions of few clusters only: the rest would take most time."""
+
+    def usual_values(self, family: str) -> Sequence[Any]:
+        values = super().usual_values(family)
+        return values if family == LEIDEN else [k for k in values if k <= OPINION_K]
 
 
 class View:
@@ -49,7 +65,7 @@ class View:
             points = self._projection.turn(sample.data.X)
         else:
             points = coordinates(sample.data)
-        self.panel = Panel(points, seed)
+        self.panel = _ShortPanel(points, seed)
         self.signals = Signals(self.panel)
 
     @property
@@ -141,3 +157,23 @@ class Arena:
             first = best[consensus.rank(scores[best], expected, agreement, k)[0]]
             by_score = np.r_[first, by_score[by_score != first]]
         return [candidates[at] for at in by_score]
+
+    def close_rivals(
+        self,
+        winner: Candidate,
+        splits: Sequence[Candidate],
+        passes: Callable[[Sequence[Candidate]], Array] | None = None,
+    ) -> Iterator[Doubt]:
+        """Doubt a winner if another grouping, which passes, is about as likely."""
+        scores = self.scores(splits)
+        is_close = scores > self.scores([winner])[0] - consensus.TEMPERATURE
+        close = [splits[at] for at in (-scores).argsort(kind="stable") if is_close[at]]
+        is_other = self.agreement([winner], close)[0] < consensus.SAME_GROUPING
+        others = list(compress(close, is_other))
+        others = list(compress(others, passes(others))) if passes else others
+        if names := list(dict.fromkeys(one.name for one in others)):
+            yield Doubt(
+                "close_second",
+                f"Another grouping scores about as well: {listed(names[:MAX_RIVALS])}. "
+                "Look at it too before you decide.",
+            )

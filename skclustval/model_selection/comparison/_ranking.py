@@ -9,15 +9,12 @@ from skclustval._selection import (
     Evidence,
     Pool,
     Setting,
-    consensus,
     with_plain_groups,
 )
-from skclustval._selection.text import listed
 from skclustval.model_selection.comparison._families import propose_rivals
 
 #: Besides its own clusterer's splits, the test sees so many of a variant's leaders.
 N_TESTED = 8
-MAX_RIVALS = 3
 
 
 class Ranking:
@@ -54,23 +51,7 @@ class Ranking:
     ) -> Iterator[Doubt]:
         """Doubt a winner if another grouping is about as likely."""
         splits = [one for setting in among for one in self._splits.get(setting, [])]
-        score, scores = self.arena.scores([winner])[0], self.arena.scores(splits)
-        is_close = scores > score - consensus.TEMPERATURE
-        close = [splits[at] for at in (-scores).argsort(kind="stable") if is_close[at]]
-        (agreement,) = self.arena.agreement([winner], close)
-        others = [
-            one
-            for one, value in zip(close, agreement, strict=True)
-            if value < consensus.SAME_GROUPING
-        ][:N_TESTED]
-        passes = self._evidence.passes(others)
-        if names := [one.name for at, one in enumerate(others) if passes[at]]:
-            yield Doubt(
-                "close_second",
-                "Another grouping scores about as well: "
-                f"{listed(list(dict.fromkeys(names))[:MAX_RIVALS])}. Look at it too "
-                "before you decide.",
-            )
+        return self.arena.close_rivals(winner, splits, self._evidence.passes)
 
     def _propose(self, setting: Setting) -> list[Candidate]:
         own = [one for one in self._pool.valid if one.setting is setting]

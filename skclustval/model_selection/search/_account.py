@@ -92,6 +92,11 @@ class Outcome:
                     f"winner, and {votes[second]:.0%} to {rival.name}. Look at both "
                     "before you decide.",
                 )
+        elif arena := self.judge.arena:
+            pool, evidence = self.judge.pool, self.judge.evidence
+            splits = [one for one in pool.valid if one.n_clusters > 1]
+            passes = evidence.passes if pool.plan.is_tested else None
+            yield from arena.close_rivals(self.winner, splits, passes)
         elif scored.index.rule is None and rival.n_clusters > 1:
             is_same_space = rival.space is self.winner.space
             merits = scored.merits if is_same_space else self.results["score"]
@@ -113,6 +118,10 @@ class Outcome:
                 f"It won {why}.",
                 f"{votes[second or 0]:.0%} of the votes",
             )
+        elif self.judge.arena:
+            scores, who, evidence = results["score"], "A weighted sum of signals", ""
+            why = f"a score of {scores[at]:.3g}, by the signals of AutoCluster"
+            margin = f"a score of {scores[second or 0]:.3g} against {scores[at]:.3g}"
         else:
             name = self.judge.indices[0].label
             is_across = len(self.judge.pool.open_spaces) > 1 and self.is_calibrated
@@ -143,9 +152,9 @@ class Outcome:
 
     def _notes(self) -> str:
         n_rows, notes = self.winner.space.data.n_rows, []
-        if self.is_calibrated:
+        if self.is_calibrated and not self.judge.arena:
             notes.append(say_calibration(n_rows))
-        if self._passes_over_fewer():
+        if not self.judge.arena and self._passes_over_fewer():
             notes.append(
                 "Fewer clusters have a higher silhouette, but merge groups that are "
                 "plainly apart."
@@ -171,8 +180,9 @@ class Outcome:
             hint = f"{'higher' if index.direction == 'max' else 'lower'} is better"
             hint = "read by its rule" if index.rule else hint
             if (calibrated := f"{name}_calibrated") in self.results:
+                use = "higher is better" if self.judge.arena else "ranks the spaces"
                 traces[calibrated] = Trace(
-                    self.results[calibrated], self.picks[name], "ranks the spaces"
+                    self.results[calibrated], self.picks[name], use
                 )
             traces[name] = Trace(self.results[name], self.picks[name], hint)
         return traces
@@ -194,7 +204,9 @@ class Outcome:
         if self.is_vote:
             columns["votes"] = results["votes"][rows]
         elif self.is_calibrated:
-            columns["calibrated"] = results["score"][rows].round(3)
+            columns["score" if self.judge.arena else "calibrated"] = results["score"][
+                rows
+            ].round(3)
         if "p_value" in results:
             columns["p"] = results["p_value"][rows].round(3)
         ranks: Array = results["rank"].astype(object)

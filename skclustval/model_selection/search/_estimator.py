@@ -43,13 +43,14 @@ class ClusterIndexSearch(WeightedChooser, CarriesIndices):
         or a function of ``(X, labels)`` for which greater is better. A list of these
         votes, and "vote" is the vote of all established indices. "auto" is the
         silhouette, except that with ``k_values=None`` it never merges groups that are
-        plainly apart.
+        plainly apart, and that candidates from several feature spaces are ranked as
+        in :class:`ClusteringComparison`.
     metric : str or callable, default="auto"
         The metric of indices of distances. "auto" is the clusterer's, or Euclidean.
     calibrate : "auto" or bool, default="auto"
         Raw indices favour spaces of few dimensions. A calibrated value is the index's
         margin over references without clusters, drawn in the candidate's own space.
-        The raw index picks each space's best candidate, and with "auto" their
+        A named index picks each space's best candidate, and with "auto" their
         calibrated values rank the spaces, if there are several. True calibrates even
         one, chooses only among candidates that pass the test for structure, and answers
         1 if none does and 1 is among the `k_values`.
@@ -85,7 +86,7 @@ class ClusterIndexSearch(WeightedChooser, CarriesIndices):
     best_score_ : float
         What `score` measures: the first index that can judge a single partition, or
         else the silhouette. It is negated if less is better, and calibrated if the
-        search is.
+        search is. Where "auto" ranks several spaces, it is the score that ranks them.
     p_value_ : float
         Only with ``calibrate=True``: the winner's p-value in the test for structure,
         or the least of any split if the winner is one cluster.

@@ -7,6 +7,7 @@ import numpy as np
 
 from skclustval._null import check_calibrates
 from skclustval._selection import (
+    Arena,
     Candidate,
     Doubt,
     Findings,
@@ -19,7 +20,12 @@ from skclustval._typing import Array
 from skclustval.metrics import Index, charge_for_noise, get_index
 from skclustval.model_selection._scorer import ClusterScorer, score_one_cluster
 from skclustval.model_selection.search._account import Outcome
-from skclustval.model_selection.search._margins import Margins, rank_spaces, stand_in
+from skclustval.model_selection.search._margins import (
+    Margins,
+    rank_in_arena,
+    rank_spaces,
+    stand_in,
+)
 from skclustval.model_selection.search._scoring import (
     FIRST_SAMPLE,
     keep_plain_groups,
@@ -39,10 +45,21 @@ class SearchJudge(Judge):
     def margins(self) -> Margins:
         return Margins(self, self.indices)
 
+    @property
+    def is_auto(self) -> bool:
+        return isinstance(self.chooser.index, str) and self.chooser.index == "auto"
+
+    @lazy
+    def arena(self) -> Arena | None:
+        """Where the default index ranks several spaces. Ask only once calibrated."""
+        spaces = dict.fromkeys(one.space for one in self.pool.valid)
+        is_wanted = self.is_auto and self.calibrated is not None and len(spaces) > 1
+        return Arena(spaces, self.seed) if is_wanted else None
+
     def rank(self) -> list[Candidate]:
         candidates, is_tested = self.pool.candidates, self.pool.plan.is_tested
         self.scored = score_candidates(self.indices, self.pool)
-        if isinstance(self.chooser.index, str) and self.chooser.index == "auto":
+        if self.is_auto:
             self.scored = [keep_plain_groups(self.scored[0], self.pool)]
         ranked = self.scored
         self.calibrated = self._calibrate()
@@ -50,7 +67,9 @@ class SearchJudge(Judge):
             passes = np.ones(len(candidates), bool)
             passes = self.evidence.passes(candidates) if is_tested else passes
             ranked = [
-                rank_spaces(one, margins, candidates, passes)
+                rank_in_arena(one, self.arena, self, passes)
+                if self.arena
+                else rank_spaces(one, margins, candidates, passes)
                 for one, margins in zip(self.scored, self.calibrated[0], strict=True)
             ]
         self.tally = count_votes(ranked, np.array([c.n_clusters for c in candidates]))
@@ -106,6 +125,11 @@ class SearchJudge(Judge):
 
     def _scores(self, winner: Candidate) -> tuple[Callable[..., float], Array]:
         """Give the chooser's scorer, and what it gives each candidate."""
+        if self.arena:
+            weighed = np.full(len(self.pool.candidates), np.nan)
+            is_valid = [not one.reason for one in self.pool.candidates]
+            weighed[is_valid] = self.arena.scores(self.pool.valid)
+            return self.arena.scale, weighed
         usable = [
             at
             for at, index in enumerate(self.indices)

@@ -7,7 +7,14 @@ import numpy as np
 
 from skclustval._null import Calibrator, obstacle
 from skclustval._parallel import progress
-from skclustval._selection import Candidate, Doubt, Judge, Setting
+from skclustval._selection import (
+    Arena,
+    Candidate,
+    Doubt,
+    Judge,
+    Setting,
+    with_plain_groups,
+)
 from skclustval._typing import Array
 from skclustval.metrics import Index, get_index
 from skclustval.model_selection.search._scoring import Scored
@@ -85,4 +92,20 @@ def rank_spaces(
     merits[by_merit[sorted(range(len(by_merit)), key=standing)]] = -np.arange(
         len(by_merit)
     )
+    return replace(scored, merits=merits)
+
+
+def rank_in_arena(scored: Scored, arena: Arena, judge: Judge, passes: Array) -> Scored:
+    """Rank the splits of all spaces as a comparison does, those that pass first."""
+    candidates = judge.pool.candidates
+    rows = {one: row for row, one in enumerate(candidates)}
+    splits = [c for c in judge.pool.valid if not np.isnan(scored.merits[rows[c]])]
+    ranked = arena.rank([one for one in splits if passes[rows[one]]])
+    if ranked:
+        own = [one for one in ranked if one.space is ranked[0].space]
+        if passes[rows[leader := with_plain_groups(own, judge.pool, judge.evidence)]]:
+            ranked = list(dict.fromkeys([leader, *ranked]))
+    ranked += arena.rank([one for one in splits if not passes[rows[one]]])
+    merits = np.full(len(candidates), np.nan)
+    merits[[rows[one] for one in ranked]] = -np.arange(len(ranked))
     return replace(scored, merits=merits)

@@ -41,10 +41,14 @@ def test_one_component_no_longer_wins():
     assert raw.best_params_["reduce__n_components"] == 1
     assert default.best_params_ == {"reduce__n_components": 3, "cluster__n_clusters": 4}
     assert metrics.adjusted_rand_score(Y, default.labels_) == 1
-    assert default.best_score_ == np.nanmax(default.results_["silhouette_calibrated"])
+    assert default.best_score_ == pytest.approx(default.score(X))
     np.testing.assert_array_equal(*(s.results_["silhouette"] for s in (raw, default)))
     assert not hasattr(default, "p_value_")
-    assert "calibrated silhouette" in default.summary()
+    assert "signals of AutoCluster" in default.summary()
+    named = search(X, reduced(), SIZES, index="silhouette")
+    assert named.best_params_ == default.best_params_
+    assert named.best_score_ == np.nanmax(named.results_["silhouette_calibrated"])
+    assert "calibrated silhouette" in named.summary()
 
 
 @pytest.mark.parametrize("seed", range(3))
