@@ -145,14 +145,20 @@ def searches(sets):
 
 
 def noise(n_seeds):
-    """Compare the 18 preparations on scans of white noise, and of smooth noise."""
+    """Compare the 18 preparations on simulated scans without groups."""
     grid = with_reductions(FOR_SIGNALS, 100)
-    for name, shape in ("white", np.asarray), ("smooth", partial(np.cumsum, axis=1)):
+    peak = 100 * np.exp(-(np.linspace(-3, 3, 100) ** 2))
+    shapes = {
+        "white noise": np.asarray,
+        "drift on one peak": lambda steps: peak + steps.cumsum(axis=1),
+        "drift alone": lambda steps: steps.cumsum(axis=1),
+    }
+    for name, shape in shapes.items():
         counts = [
             compare(shape(rng.normal(size=(60, 100))), grid, seed).n_clusters_
             for seed, rng in enumerate(np.random.default_rng(0).spawn(n_seeds))
         ]
-        print(f"{name} noise: one cluster in {counts.count(1)}/{n_seeds}", flush=True)
+        print(f"{name}: one cluster in {counts.count(1)}/{n_seeds}", flush=True)
 
 
 if __name__ == "__main__":
