@@ -33,7 +33,6 @@ from sklearn.preprocessing import FunctionTransformer
 
 from skclustval import ClusterIndexSearch, ClusteringComparison
 from skclustval.cluster import KMeans
-from skclustval.datasets import make_voltammograms
 
 
 def derivative(X, order):
@@ -86,16 +85,6 @@ def signal_sets(folder):
 def table_sets():
     for name in ("iris", "wine", "breast_cancer"):
         yield name, *getattr(datasets, f"load_{name}")(return_X_y=True), FOR_TABLES, {}
-
-
-def simulated_sets():
-    for seed in range(5):
-        drinks = make_voltammograms(electrodes={"one": 0.6}, random_state=seed)
-        yield "voltammograms", drinks.data["one"], drinks.target, FOR_SIGNALS, {}
-    for seed in range(5):
-        X, y = datasets.make_blobs(150, 5, centers=4, random_state=seed)
-        noise = np.random.default_rng(seed).normal(scale=2, size=(150, 30))
-        yield "blobs with noise columns", np.hstack([X, noise]), y, FOR_TABLES, {}
 
 
 def compare(X, preparations, seed):
@@ -173,6 +162,6 @@ if __name__ == "__main__":
     if arguments.part == "winners":
         winners(real, arguments.seeds)
     elif arguments.part == "search":
-        searches([*real, *simulated_sets()])
+        searches(real)
     else:
         noise(arguments.seeds)

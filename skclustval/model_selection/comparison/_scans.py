@@ -48,6 +48,8 @@ def _read_scans(X: Table) -> Array | None:
     scans = scans.astype(float)
     if not np.isfinite(scans).all():
         return None
+    if shape[0] == shape[1] and np.allclose(scans, scans.T):  # distances
+        return None
     centred = scans - scans.mean(axis=1, keepdims=True)
     products = np.einsum("ij,ij->i", centred[:, 1:], centred[:, :-1])
     is_smooth = products > SMOOTH * np.einsum("ij,ij->i", centred, centred)
