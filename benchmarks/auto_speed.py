@@ -24,11 +24,15 @@ def topics(n_rows, n_topics):
     rng = np.random.default_rng(n_rows)
     y = rng.integers(n_topics, size=n_rows)
     centres = rng.standard_normal((n_topics, 384), np.float32)
-    return normalize(centres[y] + 1.5 * rng.standard_normal((n_rows, 384), np.float32)), y
+    return normalize(
+        centres[y] + 1.5 * rng.standard_normal((n_rows, 384), np.float32)
+    ), y
 
 
 def umap_hdbscan(X):
-    return HDBSCAN(min_cluster_size=10, copy=True).fit_predict(UMAP(n_components=5).fit_transform(X))
+    return HDBSCAN(min_cluster_size=10, copy=True).fit_predict(
+        UMAP(n_components=5).fit_transform(X)
+    )
 
 
 PEERS = {"EVoC": lambda X: EVoC().fit_predict(X), "UMAP + HDBSCAN": umap_hdbscan}
@@ -42,13 +46,22 @@ CASES = [
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(describe_machine())
-    print_header("rows", "topics", "peer", "its time", "ours", "ratio", "ARI, its / ours")
+    print_header(
+        "rows", "topics", "peer", "its time", "ours", "ratio", "ARI, its / ours"
+    )
     for peer, n_rows, n_topics in CASES:
         (X, y), runs = topics(n_rows, n_topics), []
         for job in PEERS[peer], AutoCluster(random_state=0).fit_predict:
             job(X[:5000])  # compiles
-            runs.append(min((measure_once(lambda job=job, X=X: job(X)) for _ in range(2)), key=lambda run: run.seconds))
-        scores = [adjusted_rand_score(y[r.answer >= 0], r.answer[r.answer >= 0]) for r in runs]
+            runs.append(
+                min(
+                    (measure_once(lambda job=job, X=X: job(X)) for _ in range(2)),
+                    key=lambda run: run.seconds,
+                )
+            )
+        scores = [
+            adjusted_rand_score(y[r.answer >= 0], r.answer[r.answer >= 0]) for r in runs
+        ]
         print_row(
             f"{n_rows:,}",
             n_topics,

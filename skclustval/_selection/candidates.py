@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -164,10 +165,14 @@ class Pool:
         ]
         n_jobs, verbose = self._options
         compiled = all(setting.path.compiled for setting in wanted)
-        with progress(len(calls), "Fitting candidates", verbose) as advance:
-            results = run_calls(
-                _fit_path, calls, n_jobs=n_jobs, compiled=compiled, advance=advance
-            )
+        if any(space.panel for _, space, _ in batches):
+            # Its families build on one another, and each uses all cores by itself.
+            results = list(starmap(_fit_path, calls))
+        else:
+            with progress(len(calls), "Fitting candidates", verbose) as advance:
+                results = run_calls(
+                    _fit_path, calls, n_jobs=n_jobs, compiled=compiled, advance=advance
+                )
         for (setting, space, ks), fits in zip(batches, results, strict=True):
             for k, fit in zip(ks, fits, strict=True):
                 self._known[setting, k] = _check(setting, space, k, fit, self.plan)

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from skclustval import _kernels
+from skclustval._parallel import thread_map
 from skclustval._statistics import (
     Data,
     Graph,
     Landscape,
+    Partition,
     Valleys,
     count_neighbors,
     lazy,
@@ -43,6 +45,7 @@ MAX_ROWS, MAX_AXES = 5000, 100
 USUAL_K = (*range(2, 13), 14, 16, 18, 20, 24, 29, 35, 42, 50, 60, 72, 87, 104, 125, 150)
 #: Beyond these k, a family is tried only where the data or the user asks for it.
 MOST_USUAL_K = {MIXTURE: 20, DENSITY: 50, GENIE: 50}
+MOST_RESTARTED_K = 12
 #: A full covariance on more axes has too many parameters for a small cluster.
 MIXTURE_AXES = 6
 #: The Gini index of the sizes that Genie's authors recommend. Whole, so ties are exact.
@@ -105,18 +108,23 @@ class Panel:
             return self._kmeans(values)
         if family == MIXTURE:
             mixtures = Mixtures(self.valleys.landscape.points[:, :MIXTURE_AXES])
-            return [mixtures.refine(start) for start in self.propose(KMEANS, values)]
+            return thread_map(mixtures.refine, self.propose(KMEANS, values))
         tree = self._ward.linkage_matrix() if family == WARD else self._tree(family)
         return [cut_tree(tree, k) for k in values]
 
     def _kmeans(self, k_values: list[int]) -> list[Array]:
-        """Restart at small k. At large k it is the repair that finds the optimum."""
-        few = [k for k in k_values if k <= MOST_USUAL_K[MIXTURE]]
-        found = []
-        for n_init, part in (4, few), (1, k_values[len(few) :]):
-            path = path_for(KMeans(n_init=n_init, random_state=self.seed))
-            found += path.labels(self.data.X, part) if part else []
-        return found
+        """Restart at small k. At large k, Ward's clusters are a quicker start."""
+        few, X = [k for k in k_values if k <= MOST_RESTARTED_K], self.data.X
+        path = path_for(KMeans(n_init=4, random_state=self.seed))
+
+        def refine(start: Array) -> Array:
+            centres = Partition(self.data, start).means.high
+            return KMeans(len(centres), init=centres).fit(X).labels_
+
+        starts = self.propose(WARD, k_values[len(few) :])
+        return (path.labels(X, few) if few else []) + thread_map(
+            refine, starts, X.size * 100
+        )
 
     @lazy
     def _ward(self) -> Merges:

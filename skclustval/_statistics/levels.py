@@ -6,8 +6,9 @@ that vary together still do afterwards, so real groups in such data remain.
 """
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
+from skclustval import _kernels
+from skclustval._input import read_only
 from skclustval._parallel import checkpoint
 from skclustval._typing import Array
 
@@ -72,12 +73,9 @@ def one_mode(values: Array) -> Array:
     which a single outlier would stretch until skew and tails were gone.
     """
     checkpoint()
-    spacings = np.diff(values)
-    fits = np.zeros((N_MODES, len(values)))
-    for fit, mode in zip(
-        fits, np.linspace(1, len(values), N_MODES, dtype=int), strict=True
-    ):
-        fit[1:mode] = isotonic_regression(spacings[: mode - 1], increasing=False).x
-        fit[mode:] = isotonic_regression(spacings[mode - 1 :]).x
-    fits = values[0] + fits.cumsum(axis=1)
-    return fits[((fits - values) ** 2).sum(axis=1).argmin()]
+    modes, fitted = (
+        np.linspace(1, len(values), N_MODES, dtype=np.intp),
+        np.empty(len(values)),
+    )
+    _kernels.isotonic.one_mode(read_only(values), modes, fitted)
+    return fitted

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.optimize import isotonic_regression
 
 from skclustval._null.unimodal import (
     along_principal_axes,
@@ -10,6 +11,7 @@ from skclustval._null.unimodal import (
     unimodal_quantiles,
 )
 from skclustval._statistics import Data
+from skclustval._statistics.levels import N_MODES, one_mode
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -47,3 +49,18 @@ def test_principal_margins_keep_mean_and_covariance_but_fill_the_valley():
     np.testing.assert_allclose(np.cov(drawn.T), np.cov(X.T), rtol=0.1)
     in_valley = [np.mean(abs(rows.mean(axis=1) - 5) < 2) for rows in (X, drawn)]
     assert in_valley[0] < 0.001 and in_valley[1] > 0.1
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.integers(-50, 50), min_size=2, max_size=40))
+def test_one_mode_is_the_best_pair_of_isotonic_fits(values):
+    values, errors = np.sort(np.array(values, float)), []
+    for mode in np.linspace(1, len(values), N_MODES, dtype=int):
+        falling = isotonic_regression(np.diff(values)[: mode - 1], increasing=False).x
+        rising = isotonic_regression(np.diff(values)[mode - 1 :]).x
+        errors.append(
+            ((np.r_[values[0], falling, rising].cumsum() - values) ** 2).sum()
+        )
+    assert ((one_mode(values) - values) ** 2).sum() == pytest.approx(
+        min(errors), abs=1e-9
+    )

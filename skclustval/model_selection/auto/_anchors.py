@@ -29,7 +29,7 @@ NOISE_RANK, NOISE_FACTOR = 5, 4
 class FamilyPath(Path):
     """One family's partitions of a panel's points. Without a family, one cluster."""
 
-    shares_work = compiled = True
+    shares_work = True
 
     def __init__(self, family: str | None) -> None:
         super().__init__(KMeans(), "k")

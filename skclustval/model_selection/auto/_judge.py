@@ -95,6 +95,8 @@ class AutoJudge(Judge):
             if 1 < one.n_clusters < leader.n_clusters
             and _purity(leader.partition.labels, one.partition.labels) > NEARLY_ALL
         ]
+        if leader.space.survey.is_plain(leader.partition.labels):
+            coarser = []
         by_k = {one.n_clusters: one for one in coarser[::-1]}
         for one in (by_k[k] for k in sorted(by_k, reverse=True)):
             if one.space.survey.is_plain(one.partition.labels):
