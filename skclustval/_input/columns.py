@@ -141,8 +141,9 @@ def as_cells(X: Table, dtype: type | None = None) -> Array:
         if _counts_pairs(len(cells)):
             raise ValueError(
                 "Expected 2D array, got 1D array instead. Reshape your data with "
-                "X.reshape(-1, 1) if it is one feature. If it is a condensed vector "
-                "from pdist, pass scipy's squareform(X) with metric='precomputed'."
+                "X.reshape(-1, 1) if it is one feature, or X.reshape(1, -1) if it is "
+                "one row. If it is a condensed vector from pdist, "
+                "pass scipy's squareform(X) with metric='precomputed'."
             )
     if not cells.ndim and cells.dtype.kind == "O":
         raise TypeError(

@@ -1,5 +1,7 @@
 """Fit spacings that shrink towards a mode and grow after it."""
 
+from typing import Any
+
 import numpy as np
 
 from skclustval._kernels.compile import helper, kernel
@@ -7,7 +9,7 @@ from skclustval._typing import Array
 
 
 @helper
-def _pool(values: Array, first: int, last: int, sign: float, out: Array) -> None:
+def _pool(values: Array, first: Any, last: Any, sign: float, out: Array) -> None:
     """Join values[first..last] by a convex (sign 1) or a concave chain of chords.
 
     A chord's slope is the mean of the spacings that it spans, so this is the isotonic

@@ -53,7 +53,7 @@ SETTLED = 0.1
 #: shape of a real cloud, and with many rows any mismatch would be significant.
 LEAST_EXCESS = 0.03
 #: The best pooled evidence of valleys that a search finds in one cloud is about a
-#: standard normal less this much. Both constants: ``benchmarks/structure.py fit``.
+#: standard normal less this much: see ``benchmarks/structure.py fit``.
 VALLEYS_BY_CHANCE = 0.85
 #: One boundary without a valley counts no worse than this.
 WORST_BOUNDARY = -3.0
@@ -133,6 +133,7 @@ class StructureTest:
         k = np.array([partition.k for partition in sampled])
         p_values, observed = np.ones((2, len(k)))
         is_open = (k > 1) & (k < cloud.n_rows) & (k <= cloud.count_distinct(k.max()))
+        is_open &= [not _peels_a_tail(labels) for labels in labellings]
         for at in np.flatnonzero(is_open):
             # Its labels were not fitted to the sample, as the references' are.
             moved = KMeans(k[at], init=sampled[at].means.high).fit(cloud.X)
@@ -190,6 +191,12 @@ class StructureTest:
             landscape = Landscape(coordinates(sample.data))
             self._valleys[most_rows] = sample.rows, Valleys(landscape)
         return self._valleys[most_rows]
+
+
+def _peels_a_tail(labels: Array) -> bool:
+    """Tell a partition that owes its compactness to far rows, each kept alone."""
+    sizes = np.bincount(labels)
+    return bool(np.count_nonzero(sizes == 1) >= max(2, len(sizes) / 10))
 
 
 def _has_soft_edges(scores: Array) -> bool:

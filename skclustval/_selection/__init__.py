@@ -23,7 +23,7 @@ from skclustval._selection.evidence import Evidence
 from skclustval._selection.fitted import Fitted
 from skclustval._selection.judge import Findings, Judge
 from skclustval._selection.panel import Panel
-from skclustval._selection.plain import with_plain_groups
+from skclustval._selection.plain import purity, with_plain_groups
 from skclustval._selection.problem import (
     Plan,
     Rows,
@@ -70,6 +70,7 @@ __all__ = [
     "grid_points",
     "list_settings",
     "panel",
+    "purity",
     "refuse_all",
     "say_tried",
     "stray_doubt",

@@ -114,7 +114,9 @@ class Arena:
     """Scores and orders candidates of any of some spaces."""
 
     def __init__(self, spaces: Iterable[Space], seed: int) -> None:
-        self.views = {space: View(space.data, space.groups, seed) for space in spaces}
+        self.views = {
+            space: View(space.stepless, space.groups, seed) for space in spaces
+        }
         signals = [one.signals for one in self.views.values() if one.is_measurable]
         self.scale = Scale(
             np.mean([one.blend for one in signals] or [np.array([1.0, 0.0])], axis=0),

@@ -15,11 +15,12 @@ from skclustval._selection.panel import FAMILIES
 from skclustval._selection.signals import Signals
 from skclustval._typing import Array
 
-#: A lead of this much in score makes a candidate e times as likely.
+#: A lead of this much in score makes a candidate e times as likely. From 0.5 to 2,
+#: ``benchmarks/judge.py`` finds the same accuracy to within 0.005.
 TEMPERATURE = 1.5
 #: The logistic model of the adjusted Rand index with the truth: its intercept, and the
 #: weights of the expected agreement and of the support. See ``benchmarks/judge.py``.
-RELIABILITY = (-4.0, 3.0, 3.0)
+RELIABILITY = (-5.81, 5.06, 3.19)
 #: Labellings whose adjusted Rand index is at least this are the same grouping.
 SAME_GROUPING = 0.8
 

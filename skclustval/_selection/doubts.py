@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from sklearn.base import OneToOneFeatureMixin
 
 from skclustval._input import count_rows, name_column, take_rows
+from skclustval._pipelines import transform_through
 from skclustval._selection.candidates import Candidate, Pool
 from skclustval._selection.evidence import Evidence
 from skclustval._selection.problem import MIN_GROUPS
@@ -82,9 +84,9 @@ def stray_doubt(strays: Array, X: Table, space: Space) -> Doubt:
 
 def _wild_cells(strays: Table, space: Space) -> list[str]:
     """Name the column, if one, that makes most of each stray's distance."""
-    if space.transformers or not space.data.has_features:
+    if not (_keeps_columns(space) and space.data.has_features):
         return [""] * count_rows(strays)
-    rows = space.data.read_new(strays)
+    rows = space.data.read_new(transform_through(space.transformers, strays))
     squares = (
         as_dense(rows.X - space.data.X[rows.nearest(space.data)]).astype(float) ** 2
     )
@@ -94,6 +96,10 @@ def _wild_cells(strays: Table, space: Space) -> list[str]:
         else ""
         for row in squares
     ]
+
+
+def _keeps_columns(space: Space) -> bool:
+    return all(isinstance(step, OneToOneFeatureMixin) for step in space.transformers)
 
 
 def _dominant_columns(winner: Candidate) -> Iterator[Doubt]:
@@ -151,7 +157,7 @@ def _repeated_levels(winner: Candidate) -> Iterator[Doubt]:
         counts = np.zeros((levels.max() + 1, partition.k))
         np.add.at(counts, (levels, partition.labels), 1)
         if counts.max(axis=1).sum() > NEARLY_ALL * partition.n:
-            where = " after the transformers" * bool(space.transformers)
+            where = "" if _keeps_columns(space) else " after the transformers"
             yield Doubt(
                 "column_levels",
                 f"The best split merely repeats the levels of "
@@ -191,12 +197,19 @@ def _range(winner: Candidate, pool: Pool) -> Iterator[Doubt]:
     tried = pool.asked[setting] if setting.sets_k else []
     if setting.k_name:
         tried = pool.plan.given_k(setting) or tried
+    is_given = pool.plan.k_values is not None
     if len(tried) > 1 and k == tried[-1] < pool.k_limit(space, k + 1):
-        yield Doubt(
-            "range_edge",
-            f"The choice of {clusters(k)} is at the edge of the range, which may be "
-            "too short. Extend k_values.",
-        )
+        edge = f"The choice of {clusters(k)} is at the edge of the range"
+        if is_given:
+            yield Doubt(
+                "range_edge", f"{edge}, which may be too short. Extend k_values."
+            )
+        elif not space.survey.is_plain(winner.partition.labels):
+            yield Doubt(
+                "range_edge",
+                f"{edge}, so finer and finer divisions may just score better. Pass "
+                "k_values with the numbers of clusters that would be of use to you.",
+            )
     elif len(tried) > 1 and k == tried[0] > 2:
         yield Doubt(
             "range_start",

@@ -23,7 +23,7 @@ class Evidence:
         self.level = replace(pool.plan.level, n_spaces=len(spaces))
         self.tests = {
             space: StructureTest(
-                space.data,
+                space.stepless,
                 space.groups,
                 self.level,
                 partial(getattr, space.panel, "valleys") if space.panel else None,
@@ -61,7 +61,7 @@ class Evidence:
 
     def supports_splitting(self, coarse: Candidate, fine: Candidate) -> bool:
         """Tell whether a finer candidate has any evidence in a cluster it divides."""
-        labels, data = fine.partition.labels, coarse.space.data
+        labels, data = fine.partition.labels, coarse.space.stepless
         divided = [rows for rows in coarse.partition.members if np.ptp(labels[rows])]
         level = replace(self.level, alpha=ANY_EVIDENCE, n_spaces=len(divided))
         return any(

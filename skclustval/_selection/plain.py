@@ -45,6 +45,14 @@ def with_plain_groups(
         for one, value in zip(peers, agreement, strict=True)
         if value > SAME_GROUPING
     ]
+    # A peer's next cut may only mend a fault that the leader does not have.
+    finer = [
+        one
+        for one in finer
+        if one.n_clusters != leader.n_clusters + 1
+        or survey.plain_share(one.partition.labels)
+        >= survey.plain_share(leader.partition.labels)
+    ]
     return max([leader, *finer], key=lambda one: one.n_clusters)
 
 

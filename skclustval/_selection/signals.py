@@ -26,12 +26,12 @@ from skclustval.metrics import get_index, merit_of
 
 #: The weights in few and in many dimensions, from ``benchmarks/judge.py``.
 WEIGHTS = {
-    "modularity": (7.1, 13.7),
-    "mixture": (5.8, 6.0),
-    "valleys": (10.5, 0.0),
-    "silhouette": (0.0, 7.1),
-    "stability": (0.0, 9.5),
-    "likelihood": (0.0, 7.2),
+    "modularity": (6.3, 13.3),
+    "mixture": (5.9, 6.1),
+    "valleys": (10.4, 0.0),
+    "silhouette": (0.0, 8.6),
+    "stability": (0.0, 10.4),
+    "likelihood": (0.0, 6.4),
 }
 #: Up to the first intrinsic dimension the first weights hold, and from the second on
 #: the second.

@@ -4,15 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_memory, has_fit_parameter
 
-from skclustval._input import count_rows, shielded
+from skclustval._input import check_features, count_rows, shielded
 from skclustval._pipelines import flatten, metric_of, transform_through
 from skclustval._selection.panel import Panel
 from skclustval._selection.problem import Plan, Rows, Setting, identify
 from skclustval._selection.survey import SAMPLE_ROWS, Survey
-from skclustval._statistics import Data, Projection, Sample, lazy
+from skclustval._statistics import (
+    Data,
+    Projection,
+    Sample,
+    as_dense,
+    canonical_order,
+    fill_steps,
+    lazy,
+)
 from skclustval._typing import Array, Estimator, Table
+
+#: The components of more columns than this hardly show the steps of any.
+MAX_UNROTATED = 100
 
 
 @dataclass(eq=False)
@@ -30,18 +42,38 @@ class Space:
     #: If the paths work on a panel of these rows: it, and the map to its points.
     panel: Panel = None  # type: ignore[assignment]
     projection: Projection | None = None
+    #: If the last transformer is a PCA, the table that entered it.
+    unrotated: Table = None
 
     @property
     def n_specimens(self) -> int:
         return self.data.n_rows if self.groups is None else int(self.groups.max()) + 1
 
     @lazy
+    def stepless(self) -> Data:
+        """The data, with flags and ratings spread before a PCA could hide them."""
+        X, data = self.unrotated, self.data
+        if X is None or not data.has_features or np.shape(X)[1] > MAX_UNROTATED:
+            return data
+        X, pca = as_dense(check_features(X)), self.transformers[-1]
+        sample = Sample(Data(X), SAMPLE_ROWS)
+        if not len(columns := sample.columns[sample.with_few_levels]):
+            return data
+        rows = canonical_order(X)[0]
+        filled, shift = X[np.ix_(rows, columns)].astype(float), np.zeros(X.shape)
+        fill_steps(filled, np.random.default_rng(0))
+        shift[np.ix_(rows, columns)] = filled - X[np.ix_(rows, columns)]
+        spreads = np.sqrt(pca.explained_variance_) if pca.whiten else 1
+        moved = data.X + shift @ pca.components_.T / np.where(spreads, spreads, 1)
+        return Data(moved, data.metric, data.raw_weights if data.is_weighted else None)
+
+    @lazy
     def sample(self) -> Sample:
-        return Sample(self.data, SAMPLE_ROWS, self.groups)
+        return Sample(self.stepless, SAMPLE_ROWS, self.groups)
 
     @lazy
     def survey(self) -> Survey:
-        return Survey(self.data, self.sample, self.groups)
+        return Survey(self.stepless, self.sample, self.groups)
 
     @lazy
     def other_rows(self) -> Array:
@@ -84,6 +116,9 @@ def open_spaces(
                     steps, others.tables[setting.sensor]
                 )
                 known[key] = Space(steps, Z, data, rows.groups, kept, rest)
+                if steps and isinstance(steps[-1], PCA):
+                    before = (setting.sensor, *setting.steps[:-1])
+                    known[key].unrotated = outputs[before][1]
             spaces[setting] = known[key]
         except Exception as error:
             spaces[setting] = error

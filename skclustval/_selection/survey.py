@@ -15,8 +15,8 @@ from skclustval.cluster import build_tree, cut_tree
 SAMPLE_ROWS = 1000
 #: The most clusters that are sought unless the user asks for more.
 MAX_K = 300
-#: From ten clusters on, the cost falls by less than this factor in any one cloud: see
-#: ``benchmarks/structure.py fit``.
+#: From ten clusters on, the cost falls by less than this factor in most single
+#: clouds (``benchmarks/structure.py fit``). In the others, a few more k are tried.
 SHARP_DROP = 2.5
 #: A sample blurs the drop over about this share of k to each side.
 BLUR = 0.05
@@ -96,7 +96,10 @@ class Survey:
                 sample.rows, np.hstack([r[:ROWS_PER_CLUSTER] for r in more])
             )
             sample, labels = Sample(self._data.take(rows), len(rows)), labels[rows]
-        return self._share(sample.data, labels[sample.rows])
+        seen = labels[sample.rows]
+        # A cluster of some specimens' later repeats has no row here, and is not plain.
+        n_parted = self._share(sample.data, seen) * len(np.unique(seen))
+        return n_parted / np.count_nonzero(sizes)
 
     def _share(self, points: Data, labels: Array) -> float:
         k = labels.max() + 1

@@ -19,7 +19,7 @@ from skclustval._statistics.landscape import (
     Landscape,
 )
 from skclustval._statistics.lazy import lazy, remembered
-from skclustval._statistics.levels import FEW_LEVELS, one_mode
+from skclustval._statistics.levels import FEW_LEVELS, fill_steps, one_mode
 from skclustval._statistics.order import canonical_order
 from skclustval._statistics.pairs import (
     TIE_RATIO,
@@ -85,6 +85,7 @@ __all__ = [
     "csr_parts",
     "distance_sums",
     "draw_rows",
+    "fill_steps",
     "gather_panels",
     "has_unit_rows",
     "join_factors",

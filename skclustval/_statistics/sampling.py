@@ -16,6 +16,8 @@ MAX_DENSIFIED = 1000
 #: Replicates come in groups of up to this size, this many times closer to one another
 #: than to the next row. By chance, the median of that ratio is at most 2.
 MAX_REPLICATES, REPLICATE_GAP = 6, 3
+#: This factor is enough where the groups are all of one size, which chance seldom is.
+EVEN_GAP = 1.5
 #: Up to this many tight little groups may as well be clusters as specimens.
 MAX_TINY_CLUSTERS = 20
 #: So many rows tell whether the search for replicates is worth its time.
@@ -155,19 +157,31 @@ def _find_replicates(data: Data) -> Array | None:
         return None
     few = np.arange(data.n_rows)[:: max(data.n_rows // SPOT_CHECK, 1)]
     nearby = np.partition(data.distances_to(columns=few).T, range(MAX_REPLICATES + 1))
-    if not _most_have_fellows(_count_fellows(nearby[:, 1 : MAX_REPLICATES + 1])):
+    nearby = nearby[:, 1 : MAX_REPLICATES + 1]
+    is_even = np.bincount(_count_fellows(nearby, EVEN_GAP))[1:] > len(few) / 2
+    if not (is_even.any() or _most_have_fellows(_count_fellows(nearby))):
         return None
     reaches, neighbors = data.neighbors(MAX_REPLICATES)
+    for size in (np.flatnonzero(is_even) + 1).tolist():
+        firsts = _first_fellows(neighbors, size)
+        is_closed = (firsts[neighbors[:, :size]] == firsts[:, None]).all(axis=1)
+        is_apart = EVEN_GAP * reaches[:, size - 1] < reaches[:, size]
+        if _most_have_fellows(is_closed & is_apart):
+            return _first_fellows(neighbors, size * is_closed[:, None])
     if not _most_have_fellows(n_fellows := _count_fellows(reaches)):
         return None
-    own = np.arange(data.n_rows)[:, None]
-    is_fellow = np.arange(MAX_REPLICATES) < n_fellows[:, None]
+    return _first_fellows(neighbors, n_fellows[:, None])
+
+
+def _first_fellows(neighbors: Array, n_fellows: Array | int) -> Array:
+    own = np.arange(len(neighbors))[:, None]
+    is_fellow = np.arange(MAX_REPLICATES) < n_fellows
     return np.where(is_fellow, np.minimum(neighbors, own), own).min(axis=1)
 
 
-def _count_fellows(reaches: Array) -> Array:
+def _count_fellows(reaches: Array, gap: float = REPLICATE_GAP) -> Array:
     """Count the neighbours before the last wide step in each row's distances."""
-    is_step = REPLICATE_GAP * reaches[:, :-1] < reaches[:, 1:]
+    is_step = gap * reaches[:, :-1] < reaches[:, 1:]
     return (is_step * np.arange(1, MAX_REPLICATES)).max(axis=1)
 
 

@@ -118,7 +118,8 @@ class DendrogramDisplay(Display):
             raise TypeError(
                 f"{type(tree).__name__} has stored no whole tree. Use "
                 "HierarchicalClustering, or AgglomerativeClustering with "
-                "compute_full_tree=True."
+                "compute_full_tree=True. A comparison takes it as "
+                "clusterers={'Ward': HierarchicalClustering()}."
             )
         if hasattr(tree, "linkage_matrix_"):
             children, heights = tree.linkage_matrix_[:, :2], tree.linkage_matrix_[:, 2]

@@ -1,5 +1,6 @@
 """The verdict in plain words: how many clusters, how sure, and what came second."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ def give_verdict(
 ) -> dict[str, Any]:
     """Put the choice and the separation of the clusters into words."""
     choice, k = _explain(estimator, fitted), facts["n_clusters"]
-    doubts = fitted.selection.doubts if fitted and fitted.selection else ()
+    doubts = list(_doubts(fitted.selection, k) if fitted and fitted.selection else ())
     headline = f"{text.clusters(k)} in {facts['n_samples']:,} rows"
     if n_noise := facts["n_noise"]:
         headline += f", of which {n_noise:,} {'is' if n_noise == 1 else 'are'} noise"
@@ -45,8 +46,18 @@ def give_verdict(
         "certainty": " ".join(certainty).strip(),
         "second": choice.second,
         "runner_up": choice.runner_up,
-        "doubts": list(map(str, doubts)),
+        "doubts": doubts,
     }
+
+
+def _doubts(selection: Selection, k: int) -> Iterator[str]:
+    if k < (chosen := selection.counts[selection.winner]):
+        yield (
+            f"These rows fall into only {k} of the {chosen} clusters that were chosen. "
+            "Check that they are prepared as the fitted rows were: if the estimator is "
+            "the last step of a Pipeline, pass the whole Pipeline."
+        )
+    yield from map(str, selection.doubts)
 
 
 def _separation(k: int, silhouette: float | None, n_noise: int) -> str:

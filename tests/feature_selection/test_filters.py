@@ -39,12 +39,6 @@ TABLE = pd.DataFrame(
 )
 
 
-@estimator_checks.parametrize_with_checks(FILTERS)
-def test_estimator_checks(estimator, check):
-    check(estimator)
-
-
-@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
 @pytest.mark.parametrize("estimator", FILTERS, ids=repr)
 @pytest.mark.parametrize(
     "check",

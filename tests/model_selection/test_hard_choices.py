@@ -87,6 +87,14 @@ def flags(rng):
     return scale(np.c_[rng.normal(size=(1000, 4)), rng.integers(0, 2, (1000, 3))])
 
 
+def beside_a_category(X, rng, dropped=0):
+    return scale(np.c_[X, np.eye(4)[rng.integers(0, 4, len(X)), dropped:]])
+
+
+def triplicates(rng):
+    return rng.normal(rng.normal(size=(40, 5)).repeat(3, axis=0), 0.1)
+
+
 def counts(rng):
     columns = rng.exponential(60, 2000), rng.poisson(2, 2000) + 1
     return scale(np.log1p(np.c_[*columns, rng.lognormal(4, 1, 2000)]))
@@ -174,6 +182,17 @@ SCENARIOS = {
     "skewed": Scenario(lambda rng: rng.lognormal(size=(300, 3)), one_cloud),
     "long": Scenario(lambda rng: rng.normal(size=(300, 2)) * [3, 1], one_cloud),
     "flags": Scenario(flags, one_cloud),
+    "one-hot columns": Scenario(
+        lambda rng: beside_a_category(rng.normal(size=(400, 3)), rng), one_cloud
+    ),
+    "one-hot columns, less one": Scenario(
+        lambda rng: beside_a_category(rng.normal(size=(400, 3)), rng, 1), one_cloud
+    ),
+    "groups beside one-hot columns": Scenario(
+        lambda rng: beside_a_category(blobs(rng, 3, 150, 8, apart=14), rng),
+        finds(np.arange(450) // 150),
+        ("auto",),
+    ),
     "counts": Scenario(counts, one_cloud),
     "ratings": Scenario(lambda rng: rng.integers(1, 5, (500, 2)), one_cloud),
     "binary groups": Scenario(binary_groups, finds(np.arange(300) // 100)),
@@ -190,6 +209,7 @@ SCENARIOS = {
         partial(scans, 7), lambda found: "groups=" in doubt(found, "replicates")
     ),
     "repeat scans of many specimens": Scenario(partial(scans, 40), one_cloud),
+    "noisy triplicates": Scenario(triplicates, one_cloud),
     "unscaled wine": Scenario(
         lambda rng: load_wine(as_frame=True).data,
         lambda found: "'proline'" in doubt(found, "dominant_column"),

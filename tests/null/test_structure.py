@@ -83,3 +83,10 @@ def test_a_p_value_ignores_the_other_partitions_and_allows_for_other_spaces():
     assert p_values(X, [3], n_references=20, n_spaces=7)[0] == pytest.approx(
         7 * alone, 0.02
     )
+
+
+def test_peeling_off_a_long_tail_is_no_structure():
+    def draw(rng):
+        return rng.lognormal(size=(200, 20)) @ rng.normal(size=(20, 20))
+
+    assert count_passes(draw, 6, k_values=[35]) == 0

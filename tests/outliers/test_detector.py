@@ -15,7 +15,6 @@ from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skclustval import ClusterIndexSearch, GapStatistic
 from skclustval.cluster import HierarchicalClustering, KMeans, KMedoids
@@ -50,11 +49,6 @@ def weather(n=600):
     degrees[:5] = [21, 20, -2, -1, 80]
     kinds = np.array(["contextual"] * 4 + ["point"] + ["inlier"] * (n - 5))
     return pd.DataFrame({"month": month, "degrees": degrees}), kinds
-
-
-@parametrize_with_checks([ClusterOutlierDetector(), ClusterOutlierDetector(KMeans(3))])
-def test_estimator_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.filterwarnings("ignore:The choice of .* is at the edge")

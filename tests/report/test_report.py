@@ -327,3 +327,11 @@ def test_a_signal_is_described_by_bands_and_not_by_neighbouring_columns():
     assert broad == {"first": "1775", "last": "1625", "peak": "1700"}
     assert narrow == {"first": "1215", "last": "1185", "peak": "1200"}
     assert "1775 to 1625, most at 1700" in report.to_html()
+
+
+def test_rows_that_skipped_the_scaler_raise_a_doubt():
+    X = make_blobs(90, centers=[[100, 100], [120, 100], [100, 120]], random_state=0)[0]
+    pipe = make_pipeline(StandardScaler(), ClusterIndexSearch(random_state=0)).fit(X)
+    assert not ClusterReport(pipe, X).to_dict()["verdict"]["doubts"]
+    doubts = ClusterReport(pipe[-1], X).to_dict()["verdict"]["doubts"]
+    assert "pass the whole Pipeline" in doubts[0]

@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
@@ -170,3 +171,16 @@ def test_the_record_cannot_be_changed_through_results():
     assert search.summary() == before
     with pytest.raises(AttributeError):
         search._selection.winner = 0
+
+
+@pytest.mark.parametrize("whiten", [False, True])
+def test_flags_behind_a_pca_are_no_clusters(whiten):
+    pipeline, n_split = (
+        make_pipeline(StandardScaler(), PCA(3, whiten=whiten), KMeans()),
+        0,
+    )
+    for rng in map(np.random.default_rng, range(10)):
+        X = np.c_[rng.normal(size=(200, 1)), rng.integers(0, 2, (200, 3))]
+        search = ClusterIndexSearch(pipeline, calibrate=True, random_state=0).fit(X)
+        n_split += search.n_clusters_ > 1
+    assert n_split <= 1

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skclustval._statistics import Data, Sample, draw_rows, parted_share
+from skclustval._statistics.levels import _one_hot_blocks
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(300, 4))
@@ -61,3 +62,19 @@ def test_only_real_groups_are_plainly_apart(n_features):
     assert parted_share(Data(rows), halves) == 0
     rows[:, 0] += 12 * labels
     assert parted_share(Data(rows), labels) == 1
+
+
+@pytest.mark.parametrize("n_features", [1, 2, 5])
+def test_chance_and_even_spacing_make_no_replicates(n_features):
+    rng = np.random.default_rng(0)
+    clouds = [rng.normal(size=(100, n_features)) for _ in range(100)]
+    assert sum(Sample(Data(cloud), 100).n_sets > 0 for cloud in clouds) <= 2
+    line = np.linspace(0, 1, 100)[:, None] * np.ones(n_features)
+    assert Sample(Data(line), 100).n_sets == 0
+
+
+def test_rare_flags_that_never_meet_are_no_category():
+    is_on = np.random.default_rng(0).random((300, 200)) < 0.02
+    assert not list(_one_hot_blocks(is_on))
+    with_category = np.c_[is_on, np.eye(3, dtype=bool)[np.arange(300) % 3]]
+    assert [sorted(one) for one in _one_hot_blocks(with_category)] == [[200, 201, 202]]

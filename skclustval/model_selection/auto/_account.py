@@ -13,6 +13,7 @@ from skclustval._typing import Array
 #: An adjusted Rand index below this is a poor match, and from the next a close one.
 LOW_RELIABILITY, HIGH_RELIABILITY = 0.6, 0.8
 COLUMNS = ("family", "n_clusters", "score", "agreement")
+FAMILIES = "The best of each family, and its adjusted Rand index with the winner:"
 
 
 def give_account(
@@ -40,7 +41,7 @@ def give_account(
     return Account(
         [
             paragraph(_say_found(winner, labels), trust, *_notes(winner, labels)),
-            f"The best of each family:\n{table(best)}",
+            f"{FAMILIES}\n{table(best)}" if winner.n_clusters > 1 else "",
             f"Other levels of grouping:\n{table(others)}" if alternatives else "",
         ],
         f"AutoCluster chose {say_tried(candidates)}, from six families of clustering.",

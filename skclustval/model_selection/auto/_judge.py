@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skclustval._selection import (
-    NEARLY_ALL,
     Candidate,
     Doubt,
     Findings,
@@ -17,6 +16,8 @@ from skclustval._selection import (
     Signals,
     consensus,
     panel,
+    purity,
+    with_plain_groups,
 )
 from skclustval._statistics import (
     adjusted_rand_matrix,
@@ -50,6 +51,9 @@ class Alternative(NamedTuple):
     agreement: float
     labels: Array
 
+    def __repr__(self) -> str:
+        return f"<Alternative: {self.n_clusters} clusters ({self.family})>"
+
 
 class AutoJudge(Judge):
     """Chooses the candidate that is expected to agree best with the truth."""
@@ -80,39 +84,8 @@ class AutoJudge(Judge):
                 self.scores[k > 1], self.agreement[splits]
             )
         self.order = consensus.rank(self.scores, self.expected, self.agreement, k)
-        leader = self._with_plain_groups(candidates[self.order[0]])
-        return [leader, *(candidates[at] for at in self.order)]
-
-    def _with_plain_groups(self, leader: Candidate) -> Candidate:
-        """Neither merge groups that are plainly apart, nor split them without evidence.
-
-        Modularity favours clusters of equal size, so it would cut up a large group
-        beside small ones, and a small far group hardly moves any signal.
-        """
-        coarser = [
-            one
-            for one in (self.candidates[at] for at in self.order)
-            if 1 < one.n_clusters < leader.n_clusters
-            and _purity(leader.partition.labels, one.partition.labels) > NEARLY_ALL
-        ]
-        if leader.space.survey.is_plain(leader.partition.labels):
-            coarser = []
-        by_k = {one.n_clusters: one for one in coarser[::-1]}
-        for one in (by_k[k] for k in sorted(by_k, reverse=True)):
-            if one.space.survey.is_plain(one.partition.labels):
-                if not self.evidence.supports_splitting(one, leader):
-                    leader = one
-                break
-        finer = [
-            self.pool.finest_plain(one)
-            for one in self.candidates
-            if one.n_clusters == leader.n_clusters > 1
-            and self._agree(one, leader) > consensus.SAME_GROUPING
-        ]
-        return max([leader, *finer], key=lambda one: one.n_clusters)
-
-    def _agree(self, one: Candidate, other: Candidate) -> float:
-        return self.agreement[self.candidates.index(one), self.candidates.index(other)]
+        ranked = [candidates[at] for at in self.order]
+        return [with_plain_groups(ranked, self.pool, self.evidence), *ranked]
 
     def settle(self, ranked: Sequence[Candidate]) -> Candidate:
         """Test the leaders, and the splits most likely to pass, not all."""
@@ -229,7 +202,7 @@ class AutoJudge(Judge):
             row
             for row in rows
             if self.candidates[row].n_clusters < k
-            and _purity(labels, self.labellings[row]) > NESTED
+            and purity(labels, self.labellings[row]) > NESTED
         ]
         if coarser:
             yield max(
@@ -237,7 +210,7 @@ class AutoJudge(Judge):
             )
         for row in rows:
             finer = self.labellings[row]
-            is_nested = finer.max() >= k and _purity(finer, labels) > NESTED
+            is_nested = finer.max() >= k and purity(finer, labels) > NESTED
             if is_nested and parted_share(space.panel.data, finer) > 0.5:
                 yield row
                 return
@@ -246,17 +219,10 @@ class AutoJudge(Judge):
         if winner.n_clusters > 1 and reliability < LOW_RELIABILITY:
             yield Doubt(
                 "unreliable",
-                "Different methods divide these rows differently, so the clusters "
-                "probably overlap. Treat them as one useful division among several, "
-                "and check them against what you know.",
+                "Different methods divide these rows differently, so the groups "
+                "overlap or are hardly there. Treat these clusters as one division "
+                "among several, and check them against what you know.",
             )
-
-
-def _purity(finer: Array, coarser: Array) -> float:
-    """Give the share of rows that are in the coarser cluster of most of their own."""
-    counts = np.zeros((finer.max() + 1, coarser.max() + 1))
-    np.add.at(counts, (finer, coarser), 1)
-    return counts.max(axis=1).sum() / len(finer)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import OneToOneFeatureMixin
 from sklearn.preprocessing import normalize
 
 from skclustval._input import check_features
@@ -23,7 +24,7 @@ SPECTRUM, SMOOTH = 15, 1.15
 
 
 @dataclass(frozen=True)
-class Scaling:
+class Scaling(OneToOneFeatureMixin):
     """Divides each column by a number, or with None each row by its length."""
 
     divisors: Array | None

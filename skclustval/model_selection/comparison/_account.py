@@ -37,14 +37,20 @@ def give_account(results: dict[str, Any], known: Bunch | None, rank_by: str) -> 
     names, valid, k = results["variant"], results["valid"], results["k"][0]
     by_known = BY_KNOWN * (rank_by == "known")
     scores = results["adjusted_rand" if by_known else "score"]
-    heading = f"Best: {names[0]}, with {clusters(k)} by {results['clusterer'][0]}."
+    best = "Best: " * (len(names) > 1)
+    heading = f"{best}{names[0]}, with {clusters(k)} by {results['clusterer'][0]}."
     if all("not significant" in doubts for doubts in results["doubts"][valid]):
         heading = "No variant shows structure."
     failures = zip(names[~valid], results["doubts"][~valid], strict=True)
-    has_second, stability = valid[1:2].any(), results["stability"][0]
+    has_second, stability = k > 1 and valid[1:2].any(), results["stability"][0]
     evidence = (
         f"Under resampling, the clusters have a mean Jaccard similarity of "
         f"{stability:.2f} (0.75 counts as stable)."
+    )
+    place = (
+        f"ranks first of {len(names)} variants"
+        if len(names) > 1
+        else "is the variant shown"
     )
     return Account(
         [
@@ -54,7 +60,7 @@ def give_account(results: dict[str, Any], known: Bunch | None, rank_by: str) -> 
             _picks_table(results) if known else "",
             _known_table(known) if known else "",
         ],
-        f"{names[0]} ranks first of {len(scores)} variant(s). {by_known}".strip(),
+        f"{names[0]} {place}. {by_known}".strip(),
         evidence if k > 1 and not np.isnan(stability) else "",
         1 if has_second else None,
         f"{'an ARI' if by_known else 'a score'} of "

@@ -11,6 +11,7 @@ import numpy as np
 
 from skclustval._null import MAX_CALIBRATED_ROWS
 from skclustval._selection import Account, Candidate, Doubt, Trace, say_tried
+from skclustval._selection.consensus import SAME_GROUPING
 from skclustval._selection.text import (
     MAX_ROWS,
     bullets,
@@ -20,6 +21,7 @@ from skclustval._selection.text import (
     paragraph,
     table,
 )
+from skclustval._statistics import adjusted_rand_matrix
 from skclustval._typing import Array
 from skclustval.model_selection.search._vote import group_excuses
 
@@ -31,14 +33,9 @@ CLOSE = 0.05
 MAX_INDEX_COLUMNS = 4
 
 
-def close_second(name: str, second: float, first: float) -> Iterator[Doubt]:
-    """Doubt a winner whose lead is small."""
-    if second == first or first - second < CLOSE * abs(first):
-        yield Doubt(
-            "close_second",
-            f"A close second is {name}: {second:.4g} against {first:.4g}. Look at both "
-            "before you decide.",
-        )
+def _is_same(one: Candidate, other: Candidate) -> bool:
+    agreement = adjusted_rand_matrix([one.partition.labels], [other.partition.labels])
+    return agreement.item() >= SAME_GROUPING
 
 
 def say_calibration(n_rows: int) -> str:
@@ -81,28 +78,46 @@ class Outcome:
         """Doubt a narrow win."""
         if len(self.order) < 2 or self.is_unstructured:
             return
-        (first, second), scored = self.order[:2], self.judge.scored[0]
-        rival = self.judge.pool.candidates[second]
+        (first, second), candidates = self.order[:2], self.judge.pool.candidates
         if self.is_vote:
             votes = self.results["votes"]
             if votes[first] <= 0.5:
                 yield Doubt(
                     "indices_disagree",
                     f"The indices disagree: {votes[first]:.0%} of the votes go to the "
-                    f"winner, and {votes[second]:.0%} to {rival.name}. Look at both "
-                    "before you decide.",
+                    f"winner, and {votes[second]:.0%} to {candidates[second].name}. "
+                    "Look at both before you decide.",
                 )
         elif arena := self.judge.arena:
             pool, evidence = self.judge.pool, self.judge.evidence
             splits = [one for one in pool.valid if one.n_clusters > 1]
             passes = evidence.passes if pool.plan.is_tested else None
             yield from arena.close_rivals(self.winner, splits, passes)
-        elif scored.index.rule is None and rival.n_clusters > 1:
-            is_same_space = rival.space is self.winner.space
-            merits = scored.merits if is_same_space else self.results["score"]
+        elif self.judge.scored[0].index.rule is None:
+            yield from self._close_second()
+
+    def _close_second(self) -> Iterator[Doubt]:
+        """Name the best near winner that groups the rows otherwise.
+
+        One that only splits or merges a little is as common beside right answers as
+        beside wrong ones.
+        """
+        first, winner = self.order[0], self.winner
+        for row in self.order[1:]:
+            rival = self.judge.pool.candidates[row]
+            merits = self.results["score"]
+            if rival.space is winner.space:
+                merits = self.judge.scored[0].merits
             # A better rival has failed the test, and is no alternative.
-            if merits[second] <= merits[first]:
-                yield from close_second(rival.name, merits[second], merits[first])
+            lead = merits[first] - merits[row]
+            is_close = lead == 0 or 0 < lead < CLOSE * abs(merits[first])
+            if is_close and rival.n_clusters > 1 and not _is_same(rival, winner):
+                yield Doubt(
+                    "close_second",
+                    f"A close second is {rival.name}: {merits[row]:.4g} against "
+                    f"{merits[first]:.4g}. Look at both before you decide.",
+                )
+                return
 
     def account(self) -> Account:
         """Put the choice into words."""
