@@ -1,51 +1,28 @@
 """Reproduce the figures of docs/choosing_k.md and docs/auto_cluster.md.
 
-    python benchmarks/accuracy.py labelled FOLDER [--only auto] [--per-set]
-    python benchmarks/accuracy.py simulated
-    python benchmarks/accuracy.py time
+    python benchmarks/accuracy.py real FOLDER
+    python benchmarks/accuracy.py labelled FOLDER [--only gap_rules] [--per-set]
+    python benchmarks/accuracy.py clouds
 
-FOLDER holds one CSV file per data set. Columns x0, x1, ... are its features, and
-labels0, labels1, ... are alternative reference labellings, in which 0 is noise. The
-figures use the 35 sets that docs/choosing_k.md lists, from M. Gagolewski et al., "A
-benchmark suite for clustering algorithms" 1.1.0 (GitHub gagolews/clustering-data-v1),
-which credits each set's authors and labellers. Larger sets are sampled down to 2,000
-rows, constant columns are dropped, and the uci sets are standardised.
+collection.py describes FOLDER.
 """
 
 import argparse
 import warnings
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import describe_machine, measure, print_header, print_row, show_time
+from collection import read
+from measure import print_header, print_row
 from sklearn import cluster, metrics
-from sklearn.datasets import make_blobs
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier
 
 from skclustval import AutoCluster, ClusterIndexSearch, ClusterStability, GapStatistic
-from skclustval.metrics import evaluate, list_indices
+from skclustval.metrics import list_indices
 
 K_VALUES = range(1, 21)
-#: Indices that are also asked to choose among all of AutoCluster's candidates.
-JUDGES = {"silhouette": 1, "davies_bouldin": -1, "dunn": 1, "dunn_nn": 1, "dbcv": 1}
-
-
-def auto(X):
-    yield "AutoCluster", AutoCluster(random_state=0).fit_predict(X)
-
-
-def judges(X):
-    fitted = AutoCluster(random_state=0).fit(X)
-    pool = fitted.candidate_labels_
-    yield "`valley`, five families", pool[fitted.results_["score"].argmax()]
-    pool = [labels for labels in pool if np.bincount(labels).min() > 1 <= labels.max()]
-    scores = pd.DataFrame([dict(evaluate(X, labels, list(JUDGES))) for labels in pool])
-    for name, sign in JUDGES.items():
-        best = (sign * scores[name]).fillna(-np.inf).argmax()
-        yield f"`{name}`, five families", pool[best]
 
 
 def indices(X):
@@ -87,15 +64,7 @@ def peers(X):
     yield "scikit-learn: HDBSCAN", labels
 
 
-METHODS = {f.__name__: f for f in (auto, judges, indices, gap_rules, stability, peers)}
-
-
-def read_sets(folder):
-    for path in sorted(folder.glob("*.csv")):
-        table = pd.read_csv(path)
-        if "labels0" in table:
-            X = table.filter(regex=r"^x\d").to_numpy(float)
-            yield path.stem, X, table.filter(regex="^labels").to_numpy().T
+METHODS = {f.__name__: f for f in (indices, gap_rules, stability, peers)}
 
 
 def judge(labels, references):
@@ -117,13 +86,13 @@ def is_convex(X, references):
 
 def labelled(arguments):
     rows = []
-    for name, X, references in read_sets(arguments.folder):
+    for _, name, _, X, references in read(arguments.folder, "labelled"):
         convex = is_convex(X, references)
         for method in arguments.only or METHODS:
             for title, labels in METHODS[method](X):
                 rows.append((name, convex, title, *judge(labels, references)))
     if not rows:
-        raise SystemExit(f"No CSV file in {arguments.folder} has a column labels0.")
+        raise SystemExit(f"{arguments.folder} has no labelled sets.")
     scores = pd.DataFrame(rows, columns=["set", "convex", "method", "ari", "has_k"])
     if arguments.per_set:
         print(scores.to_string(index=False))
@@ -145,42 +114,28 @@ def labelled(arguments):
         print_row(method, *cells)
 
 
-def convex_clusters(rng, distance, n_features, kind):
-    """Draw unit Gaussians whose two closest centres are `distance` apart."""
-    k = rng.integers(2, 11)
-    shares = np.geomspace(1, 5 if kind == "unequal" else 1, k)
-    y = rng.choice(k, 60 * k, p=shares / shares.sum())
-    centres = rng.normal(size=(k, n_features))
-    if kind == "noise columns":
-        centres[:, max(n_features // 5, 3) :] = 0
-    centres *= distance / np.min(metrics.pairwise_distances(centres) + 1e9 * np.eye(k))
-    return centres[y] + rng.normal(size=(len(y), n_features)), y
-
-
 CLOUDS = {
     "uniform": lambda rng, shape: rng.random(shape) * rng.uniform(1, 3, shape[1]),
     "Gaussian": lambda rng, shape: rng.normal(size=shape) * rng.uniform(1, 3, shape[1]),
     "exponential": lambda rng, shape: rng.exponential(size=shape),
     "lognormal": lambda rng, shape: rng.lognormal(size=shape),
     "t, 3 degrees of freedom": lambda rng, shape: rng.standard_t(3, shape),
+    "flags and ratings": lambda rng, shape: rng.integers(
+        0, rng.integers(2, 6, shape[1]), shape
+    ),
 }
 
 
-def simulated(arguments):
+def real(arguments):
+    """Score the default search. AutoCluster is fitted to these sets: see judge.py."""
+    sets = list(read(arguments.folder, "real"))
+    ari = [d.score(ClusterIndexSearch(random_state=0).fit_predict(d.X)) for d in sets]
+    texts = [a for a, d in zip(ari, sets, strict=True) if d.name.startswith("text")]
+    print(f"real sets {np.mean(ari):.2f}, their texts {np.mean(texts):.2f}")
+
+
+def clouds(arguments):
     rng = np.random.default_rng(2027)
-    print_header("closest centres", "AutoCluster", "k-means, silhouette")
-    kinds = ["equal", "unequal", "noise columns"]
-    for distance in (3, 4, 5, 6, 9):
-        scores = []
-        for n_features, kind, _ in product([10, 30, 100, 400], kinds, range(2)):
-            X, y = convex_clusters(rng, distance, n_features, kind)
-            models = AutoCluster(), ClusterIndexSearch(k_values=K_VALUES[1:])
-            found = [
-                model.set_params(random_state=0).fit_predict(X) for model in models
-            ]
-            scores.append([metrics.adjusted_rand_score(y, labels) for labels in found])
-        print_row(distance, *(f"{mean:.2f}" for mean in np.mean(scores, axis=0)))
-    print()
     sizes = (30, 100, 300, 1000)
     print_header("cloud", *(f"{n:,} rows" for n in sizes))
     for name, draw in CLOUDS.items():
@@ -195,23 +150,14 @@ def simulated(arguments):
         print_row(name, *(f"{count} of {len(widths)}" for count in ones))
 
 
-def time(arguments):
-    print(describe_machine())
-    print_header("rows x features", "AutoCluster", "KMeans and silhouette, k = 2..20")
-    for n, d in product([2_000, 20_000], [2, 16]):
-        X, _ = make_blobs(n, d, centers=6, random_state=0)
-        jobs = AutoCluster(random_state=0).fit, silhouette_loop
-        times = [measure(lambda job=job, X=X: job(X)).seconds for job in jobs]
-        print_row(f"{n:,} x {d}", *map(show_time, times))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     commands = parser.add_subparsers(required=True)
-    for function in (simulated, time, labelled):
+    for function in (clouds, real, labelled):
         command = commands.add_parser(function.__name__)
         command.set_defaults(run=function)
-    command.add_argument("folder", type=Path)
+        if function in (real, labelled):
+            command.add_argument("folder", type=Path)
     command.add_argument("--only", nargs="+", choices=METHODS)
     command.add_argument("--per-set", action="store_true")
     arguments = parser.parse_args()

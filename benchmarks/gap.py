@@ -1,4 +1,4 @@
-"""Check the gap statistic's default rule, and its shortcuts, on simulated data.
+"""Check the gap statistic's published rules, and its shortcuts, on simulated data.
 
     python benchmarks/gap.py
 
@@ -52,13 +52,15 @@ def shortcuts():
 
 
 def noise(n_samples=200):
-    rules = ["auto", "tibshirani", "global_max"]
+    rules = ["tibshirani", "global_max"]
     print_header(f"share of {n_samples} samples answered with k = 1", *rules)
     for name, draw in NOISE.items():
         rng, picks = np.random.default_rng(2027), []
         for seed in range(n_samples):
             X = draw(rng, rng.integers(100, 501), rng.choice([2, 3, 5, 10, 20, 30]))
-            picks.append(GapStatistic(random_state=seed).fit(X).k_by_rule_)
+            picks.append(
+                GapStatistic(k_values=range(1, 11), random_state=seed).fit(X).k_by_rule_
+            )
         print_row(
             name, *(f"{np.mean([k[rule] == 1 for k in picks]):.1%}" for rule in rules)
         )

@@ -3,9 +3,8 @@ Clusters of any shape, with no parameters
 =========================================
 
 :class:`~skclustval.AutoCluster` chooses the kind of clustering and the number of
-clusters by whether density valleys part them. On simulated data, it is compared here
-with k-means chosen by the silhouette, which prefers round clusters and always finds
-some.
+clusters. On simulated data, it is compared here with k-means chosen by the silhouette,
+which prefers round clusters and always finds some.
 """
 
 import matplotlib.pyplot as plt
@@ -26,15 +25,15 @@ tables = {
 figure, axes = plt.subplots(2, 4, figsize=(11, 5.5), layout="constrained")
 for (above, below), (name, X) in zip(axes.T, tables.items(), strict=True):
     for ax, model in [(above, ClusterIndexSearch()), (below, AutoCluster())]:
-        labels = model.set_params(random_state=0, k_values=range(1, 16)).fit_predict(X)
+        labels = model.set_params(random_state=0).fit_predict(X)
         ax.scatter(*X.T, c=labels, s=6, cmap="tab20", vmin=0, vmax=19)
         ax.set(title=f"{name}: k = {model.n_clusters_}", xticks=[], yticks=[])
 axes[0, 0].set_ylabel("k-means, silhouette")
 axes[1, 0].set_ylabel("AutoCluster")
 
 # %%
-# The summary says why the winner won, and which other groupings are plausible. Here,
-# the two pairs are one.
+# The summary says how far to trust the answer, and lists any coarser or finer grouping.
+# Here, the two pairs are one.
 
 print(AutoCluster(random_state=0).fit(tables["two pairs"]).summary())
 plt.show()
