@@ -85,6 +85,7 @@ def test_data_goes_to_each_worker_once(client, shared):
         vars(distributed.get_worker()).setdefault("seen", []).append(data)
         return os.getpid(), id(data)
 
+    client.amm.stop()  # or every two seconds, Dask drops the copies that are idle
     with parallel_config(backend="dask"):
         copies = set(run_tasks(visit, range(40), shared))
     workers = [worker for worker, _ in copies]

@@ -39,6 +39,7 @@ TABLE = pd.DataFrame(
 )
 
 
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
 @pytest.mark.parametrize("estimator", FILTERS, ids=repr)
 @pytest.mark.parametrize(
     "check",
