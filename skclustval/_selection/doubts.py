@@ -9,6 +9,7 @@ from skclustval._input import count_rows, name_column, take_rows
 from skclustval._pipelines import transform_through
 from skclustval._selection.candidates import Candidate, Pool
 from skclustval._selection.evidence import Evidence
+from skclustval._selection.plain import purity
 from skclustval._selection.problem import MIN_GROUPS
 from skclustval._selection.selection import Doubt
 from skclustval._selection.spaces import Space
@@ -154,9 +155,7 @@ def _repeated_levels(winner: Candidate) -> Iterator[Doubt]:
     for column in sample.columns[sample.with_few_levels]:
         cells = as_dense(space.data.X[:, [column]])[sample.rows, 0]
         levels = np.unique(cells, return_inverse=True)[1]
-        counts = np.zeros((levels.max() + 1, partition.k))
-        np.add.at(counts, (levels, partition.labels), 1)
-        if counts.max(axis=1).sum() > NEARLY_ALL * partition.n:
+        if purity(levels, partition.labels) > NEARLY_ALL:
             where = "" if _keeps_columns(space) else " after the transformers"
             yield Doubt(
                 "column_levels",
