@@ -59,9 +59,9 @@ class Pool(NamedTuple):
             self.terms[kept] @ weights,
             self.agreement[np.ix_(kept, kept)],
         )
-        expected = consensus.expected_agreement(scores, agreement, temperature)
-        best = consensus.rank(scores, expected, agreement, 0 * kept)[0]
-        return kept[best], expected[best]
+        k = np.full(len(kept), 2)  # all are splits
+        order, expected = consensus.rank(scores, agreement, k, temperature)
+        return kept[order[0]], expected[order[0]]
 
 
 class RecordingJudge(AutoJudge):

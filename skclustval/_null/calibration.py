@@ -104,9 +104,9 @@ class Calibrator:
         ignores_axes = data.metric.name == "euclidean" and all(
             index.needs and "features" not in index.needs for index in indices
         )
-        null = with_repeats(
-            along_principal_axes, data, groups, ignores_axes and path.rotation_invariant
-        )
+        ignores_axes &= path.rotation_invariant
+        like = data.spanned if ignores_axes else data
+        null = with_repeats(along_principal_axes, like, groups, ignores_axes)
         statistic = partial(_reference_merits, indices=indices, metric=data.metric)
         ks, positions = np.unique([p.k for p in partitions], return_inverse=True)
         shared = statistic, null, path, ks.tolist(), self.seed, range(self.count)

@@ -10,6 +10,8 @@ Compactness
 Valleys
     Its boundaries run where rows are sparse, whatever the clusters' shape.
 
+Where the preparation can make clusters, `prepared.py` has a null to beat as well.
+
 Both see a `Sample`, in which steps, copies and repeat scans cannot pass for clusters.
 Each p-value allows for the search over k and over feature spaces, and does not depend
 on which other partitions were tried. So only those that matter need to be tested.
@@ -17,13 +19,15 @@ on which other partitions were tried. So only those that matter need to be teste
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 
 import numpy as np
 from scipy import linalg, special
 from sklearn.utils import check_scalar
 
-from skclustval._input import check_integer, encode_labels
+from skclustval._input import check_integer, encode_labels, take_rows
+from skclustval._null.prepared import Prepared
 from skclustval._null.references import Null, make_null, simulate
 from skclustval._null.unimodal import gaussian_copula
 from skclustval._parallel import serial_blas
@@ -38,7 +42,7 @@ from skclustval._statistics import (
     lazy,
     principal_axes,
 )
-from skclustval._typing import Array
+from skclustval._typing import Array, Estimator, Table
 from skclustval.cluster import KMeans, Path, path_for
 
 TESTED_ROWS = 2000
@@ -82,7 +86,10 @@ class Level:
 
 
 class StructureTest:
-    """Tests partitions of one data set. `valleys` may give those of all its rows."""
+    """Tests partitions of one data set. `valleys` may give those of all its rows.
+
+    `origin` has the table that the data was prepared from, and the fitted steps.
+    """
 
     def __init__(
         self,
@@ -90,17 +97,26 @@ class StructureTest:
         groups: Array | None,
         level: Level,
         valleys: Callable[[], Valleys] | None = None,
+        origin: tuple[Table, Sequence[Estimator]] | None = None,
     ) -> None:
         self.data, self.groups, self.level = data, groups, level
-        self._known_valleys = valleys
-        self._valleys: dict[int, tuple[Array, Valleys]] = {}
+        self._known_valleys, self._origin = valleys, origin
+        self._landscapes: dict[int, tuple[Array, Valleys]] = {}
 
     def p_values(self, labellings: Sequence[Array]) -> Array:
         """Test some labellings of all rows, which have no noise."""
+        p_values = np.ones(len(labellings))
+        tests = [partial(self._compactness, self._beat_clouds), self._valleys]
         with serial_blas(0):
-            p_values = self._compactness(labellings)
-            for at in np.flatnonzero(p_values > SETTLED * self.level.alpha).tolist():
-                p_values[at] = min(p_values[at], self._valley(labellings[at]))
+            # The cheaper test comes first, as it often settles the verdict.
+            for test in tests[::-1] if self._known_valleys else tests:
+                if len(rows := np.flatnonzero(p_values > SETTLED * self.level.alpha)):
+                    found = test([labellings[at] for at in rows])
+                    p_values[rows] = np.minimum(p_values[rows], found)
+            if len(rows := np.flatnonzero(p_values <= self.level.alpha)) and self._made:
+                beat = partial(self._beat, self._made)
+                found = self._compactness(beat, [labellings[at] for at in rows])
+                p_values[rows] = np.maximum(p_values[rows], found)
         # Further digits would only show the rounding of the data.
         return np.array([float(f"{p_value:.3g}") for p_value in p_values])
 
@@ -127,7 +143,21 @@ class StructureTest:
         box = make_null("pca", self._cloud, True)
         return [box, gaussian_copula(scores)] if _has_soft_edges(scores) else [box]
 
-    def _compactness(self, labellings: Sequence[Array]) -> Array:
+    @lazy
+    def _made(self) -> Null | None:
+        """The null of the preparation, if that alone makes a cloud split better."""
+        if self._origin is None:
+            return None
+        X, transformers = self._origin
+        null = Prepared(take_rows(X, self.sample.rows), transformers, coordinates)
+        if not null.scales_rows():
+            return None
+        made, usual = (
+            self._simulate(one, [2], STAGES[0]).mean() for one in (null, self._copula)
+        )
+        return null if made > usual else None
+
+    def _compactness(self, beat: Callable, labellings: Sequence[Array]) -> Array:
         rows, cloud = self.sample.rows, self._cloud
         sampled = [Partition(cloud, encode_labels(one[rows])[0]) for one in labellings]
         k = np.array([partition.k for partition in sampled])
@@ -140,7 +170,7 @@ class StructureTest:
             observed[at] = _compactness(moved.inertia_, cloud.total_ss)
         for n_references in self.level.stages:
             if is_open.any():
-                z = self._z_scores(observed[is_open], k[is_open], n_references)
+                z = beat(observed[is_open], k[is_open], n_references)
                 # These shares of the level add up to 1 over all k from 2.
                 searches = k[is_open] * (k[is_open] - 1) * self.level.n_spaces
                 p_values[is_open] = searches * special.stdtr(n_references - 1, -z)
@@ -148,7 +178,7 @@ class StructureTest:
                 is_open &= p_values > SETTLED * self.level.alpha
         return np.minimum(p_values, 1)
 
-    def _z_scores(self, observed: Array, k: Array, n_references: int) -> Array:
+    def _beat_clouds(self, observed: Array, k: Array, n_references: int) -> Array:
         """Measure against the null that comes closer, drawing no more than needed."""
         z, turned = (
             self._beat(self._copula, observed, k, n_references),
@@ -161,13 +191,20 @@ class StructureTest:
         return np.minimum(z, turned)
 
     def _beat(self, null: Null, observed: Array, k: Array, n_references: int) -> Array:
-        seed, (ks, positions) = self.level.seed, np.unique(k, return_inverse=True)
-        path = path_for(KMeans(n_init=3, random_state=seed))
-        shared = null, path, ks.tolist(), seed, range(n_references)
-        simulated = simulate(_reference_compactness, *shared)[:, positions]
+        ks, positions = np.unique(k, return_inverse=True)
+        simulated = self._simulate(null, ks.tolist(), n_references)[:, positions]
         excess = observed - (1 + LEAST_EXCESS) * simulated.mean(axis=0)
         spread = simulated.std(axis=0, ddof=1) * np.sqrt(1 + 1 / n_references)
         return excess / np.maximum(spread, np.finfo(float).eps)
+
+    def _simulate(self, null: Null, ks: Sequence[int], n_references: int) -> Array:
+        seed = self.level.seed
+        path = path_for(KMeans(n_init=3, random_state=seed))
+        shared = null, path, ks, seed, range(n_references)
+        return simulate(_reference_compactness, *shared)
+
+    def _valleys(self, labellings: Sequence[Array]) -> Array:
+        return np.array([self._valley(labels) for labels in labellings])
 
     def _valley(self, labels: Array) -> float:
         sizes = np.bincount(labels)
@@ -184,13 +221,13 @@ class StructureTest:
         if self._known_valleys:
             return np.arange(self.data.n_rows), self._known_valleys()
         most_rows = most_rows if self.data.n > TESTED_ROWS else TESTED_ROWS
-        if most_rows not in self._valleys:
+        if most_rows not in self._landscapes:
             sample = self.sample
             if most_rows > TESTED_ROWS:
                 sample = Sample(self.data, most_rows, self.groups)
             landscape = Landscape(coordinates(sample.data))
-            self._valleys[most_rows] = sample.rows, Valleys(landscape)
-        return self._valleys[most_rows]
+            self._landscapes[most_rows] = sample.rows, Valleys(landscape)
+        return self._landscapes[most_rows]
 
 
 def _peels_a_tail(labels: Array) -> bool:
@@ -230,7 +267,7 @@ def coordinates(data: Data) -> Array:
         is_real = values >= 1e-9 * values[-1]
         return (vectors * np.sqrt(np.abs(values)))[:, is_real][:, ::-1].copy()
     if data.n_features > MAX_COLUMNS:
-        return data.X @ principal_axes(data.X, N_AXES)
+        return data.spanned.X @ principal_axes(data.spanned.X, N_AXES)
     return data.X
 
 

@@ -17,7 +17,7 @@ from skclustval._null import coordinates
 from skclustval._selection import consensus
 from skclustval._selection.candidates import Candidate
 from skclustval._selection.fitted import Fitted
-from skclustval._selection.panel import LEIDEN, MAX_AXES, MIN_ROWS, Panel, renumber
+from skclustval._selection.panel import LEIDEN, MAX_AXES, MAX_ROWS, MIN_ROWS, Panel, renumber
 from skclustval._selection.selection import Doubt
 from skclustval._selection.signals import Signals
 from skclustval._selection.spaces import Space
@@ -54,10 +54,15 @@ class _ShortPanel(Panel):
 
 
 class View:
-    """A panel on a sample of some data, with one row of each group."""
+    """A panel on a sample of some data, with one row of each group.
 
-    def __init__(self, data: Data, groups: Array | None, seed: int) -> None:
-        sample = Sample(data, JUDGED_ROWS, groups)
+    One that `is_alone` can afford all that AutoCluster measures.
+    """
+
+    def __init__(
+        self, data: Data, groups: Array | None, seed: int, *, is_alone: bool = False
+    ) -> None:
+        sample = Sample(data, MAX_ROWS if is_alone else JUDGED_ROWS, groups)
         self.data, self.rows = data, sample.rows
         self._projection = None
         if sample.data.has_features:
@@ -65,7 +70,7 @@ class View:
             points = self._projection.turn(sample.data.X)
         else:
             points = coordinates(sample.data)
-        self.panel = _ShortPanel(points, seed)
+        self.panel = (Panel if is_alone else _ShortPanel)(points, seed)
         self.signals = Signals(self.panel)
 
     @property
@@ -135,16 +140,10 @@ class Arena:
                 self._scores |= zip(new, found, strict=True)
         return np.array([self._scores[one] for one in candidates])
 
-    def agreement(
-        self, candidates: Sequence[Candidate], others: Sequence[Candidate]
-    ) -> Array:
-        """Give the adjusted Rand index at [candidate, other]."""
-        return adjusted_rand_matrix(
-            *(
-                [one.partition.labels[self._rows] for one in side]
-                for side in (candidates, others)
-            )
-        )
+    def agreement(self, candidates: Sequence[Candidate], first: int = 0) -> Array:
+        """Give the adjusted Rand index of all, or of the `first` few, with each."""
+        labellings = [one.partition.labels[self._rows] for one in candidates]
+        return adjusted_rand_matrix(labellings[:first] or labellings, labellings)
 
     def rank(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Put the consensus of some splits first, and the others by their score."""
@@ -153,10 +152,9 @@ class Arena:
         best = by_score[np.isfinite(scores[by_score])][:N_CONTENDERS]
         if len(best):
             contenders = [candidates[at] for at in best]
-            agreement = self.agreement(contenders, contenders)
-            expected = consensus.expected_agreement(scores[best], agreement)
+            agreement = self.agreement(contenders)
             k = np.array([one.n_clusters for one in contenders])
-            first = best[consensus.rank(scores[best], expected, agreement, k)[0]]
+            first = best[consensus.rank(scores[best], agreement, k)[0][0]]
             by_score = np.r_[first, by_score[by_score != first]]
         return [candidates[at] for at in by_score]
 
@@ -170,8 +168,8 @@ class Arena:
         scores = self.scores(splits)
         is_close = scores > self.scores([winner])[0] - consensus.TEMPERATURE
         close = [splits[at] for at in (-scores).argsort(kind="stable") if is_close[at]]
-        is_other = self.agreement([winner], close)[0] < consensus.SAME_GROUPING
-        others = list(compress(close, is_other))
+        agreement = self.agreement([winner, *close], first=1)[0, 1:]
+        others = list(compress(close, agreement < consensus.SAME_GROUPING))
         others = list(compress(others, passes(others))) if passes else others
         if names := list(dict.fromkeys(one.name for one in others)):
             yield Doubt(

@@ -12,7 +12,6 @@ from skclustval._pipelines import assemble
 from skclustval._selection.k_range import first_range
 from skclustval._selection.problem import Plan, Setting
 from skclustval._selection.spaces import Space
-from skclustval._selection.survey import NEARLY_ALL
 from skclustval._selection.text import clusters, name_setting
 from skclustval._statistics import Partition
 from skclustval._typing import Array, Estimator, Table
@@ -114,10 +113,8 @@ class Pool:
             is_seen = finer.n_clusters in survey.counts(k)
             if finer.reason or not (is_seen or finer.n_clusters == k + 1):
                 continue
-            share = survey.plain_share(finer.partition.labels)
-            # Among many plain clusters, one needless cut would go unnoticed.
-            if share > NEARLY_ALL and (
-                is_seen or share >= survey.plain_share(leader.partition.labels)
+            if survey.is_plain(finer.partition.labels) and (
+                is_seen or not adds_a_needless_cut(finer, leader)
             ):
                 leader = finer
         return leader
@@ -213,6 +210,14 @@ class Pool:
         for k, partition in by_k.items() if setting.sets_k else ():
             partition.previous, partition.next = by_k.get(k - 1), by_k.get(k + 1)
             partition.last = asked[-1] if asked else None
+
+
+def adds_a_needless_cut(finer: Candidate, leader: Candidate) -> bool:
+    """Tell of one more cut, which would go unnoticed among many plain clusters."""
+    share = leader.space.survey.plain_share
+    return finer.n_clusters == leader.n_clusters + 1 and (
+        share(finer.partition.labels) < share(leader.partition.labels)
+    )
 
 
 def _weights_for(path: Path, space: Space) -> Array | None:

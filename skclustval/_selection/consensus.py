@@ -25,22 +25,25 @@ RELIABILITY = (-5.81, 5.06, 3.19)
 SAME_GROUPING = 0.8
 
 
-def expected_agreement(
-    scores: Array, agreement: Array, temperature: float = TEMPERATURE
-) -> Array:
-    """Give each candidate's expected adjusted Rand index with the truth."""
-    # A partition is no likelier for having been found several times.
-    n_copies = np.isclose(agreement, 1).sum(axis=1)
-    return agreement @ softmax(scores / temperature - np.log(n_copies))
+def rank(
+    scores: Array, agreement: Array, k: Array, temperature: float = TEMPERATURE
+) -> tuple[Array, Array]:
+    """Order the candidates, and give each one's expected agreement with the truth.
 
-
-def rank(scores: Array, expected: Array, agreement: Array, k: Array) -> Array:
-    """List the candidates, best first: the likeliest grouping, in its best version."""
+    First comes the likeliest grouping, in its best version. One cluster is given no
+    chance here, as it is the test for structure that speaks for it.
+    """
+    expected = np.zeros(len(k))
+    if (is_split := k > 1).any():
+        # A partition is no likelier for having been found several times.
+        n_copies = np.isclose(agreement, 1).sum(axis=1)
+        odds = scores / temperature - np.log(n_copies)
+        expected = agreement[:, is_split] @ softmax(odds[is_split])
     # Rounding keeps the order of addition from deciding between equal partitions.
     order = np.lexsort((k, -expected.round(9)))
     versions = order[agreement[order[0], order] >= SAME_GROUPING]
     best = versions[scores[versions].round(9).argmax()]
-    return np.r_[best, order[order != best]]
+    return np.r_[best, order[order != best]], expected
 
 
 def support(

@@ -27,6 +27,9 @@ class Evidence:
                 space.groups,
                 self.level,
                 partial(getattr, space.panel, "valleys") if space.panel else None,
+                None
+                if space.unprepared is None
+                else (space.unprepared, space.transformers),
             )
             for space in spaces
         }
@@ -63,7 +66,8 @@ class Evidence:
         """Tell whether a finer candidate has any evidence in a cluster it divides."""
         labels, data = fine.partition.labels, coarse.space.stepless
         divided = [rows for rows in coarse.partition.members if np.ptp(labels[rows])]
-        level = replace(self.level, alpha=ANY_EVIDENCE, n_spaces=len(divided))
+        # Chance could have offered a cut in any of the clusters.
+        level = replace(self.level, alpha=ANY_EVIDENCE, n_spaces=coarse.n_clusters)
         return any(
             StructureTest(data.take(rows), None, level).p_values([labels[rows]])[0]
             <= level.alpha

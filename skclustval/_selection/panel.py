@@ -84,6 +84,10 @@ class Panel:
     def valleys(self) -> Valleys:
         return Valleys(Landscape(self.data.X))
 
+    @lazy
+    def mixtures(self) -> Mixtures:
+        return Mixtures(self.valleys.landscape.points[:, :MIXTURE_AXES])
+
     def usual_values(self, family: str) -> Sequence[Any]:
         """List the k, or for Leiden the resolutions, at which a family is tried."""
         if family == LEIDEN:
@@ -107,8 +111,7 @@ class Panel:
         if family == KMEANS:
             return self._kmeans(values)
         if family == MIXTURE:
-            mixtures = Mixtures(self.valleys.landscape.points[:, :MIXTURE_AXES])
-            return thread_map(mixtures.refine, self.propose(KMEANS, values))
+            return thread_map(self.mixtures.refine, self.propose(KMEANS, values))
         tree = self._ward.linkage_matrix() if family == WARD else self._tree(family)
         return [cut_tree(tree, k) for k in values]
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skclustval._selection.candidates import Candidate, Pool
+from skclustval._selection.candidates import Candidate, Pool, adds_a_needless_cut
 from skclustval._selection.consensus import SAME_GROUPING
 from skclustval._selection.evidence import Evidence
 from skclustval._selection.survey import NEARLY_ALL
@@ -46,13 +46,7 @@ def with_plain_groups(
         if value > SAME_GROUPING
     ]
     # A peer's next cut may only mend a fault that the leader does not have.
-    finer = [
-        one
-        for one in finer
-        if one.n_clusters != leader.n_clusters + 1
-        or survey.plain_share(one.partition.labels)
-        >= survey.plain_share(leader.partition.labels)
-    ]
+    finer = [one for one in finer if not adds_a_needless_cut(one, leader)]
     return max([leader, *finer], key=lambda one: one.n_clusters)
 
 

@@ -9,6 +9,7 @@ signal has a weight for either case, and the data's own dimension blends the two
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from skclustval._parallel import thread_map
 from skclustval._selection.panel import FAMILIES, KMEANS, LEIDEN, MIXTURE, Panel
@@ -29,6 +30,7 @@ WEIGHTS = {
     "modularity": (6.3, 13.3),
     "mixture": (5.9, 6.1),
     "valleys": (10.4, 0.0),
+    "ellipses": (3.3, 0.0),
     "silhouette": (0.0, 8.6),
     "stability": (0.0, 10.4),
     "likelihood": (0.0, 6.4),
@@ -38,6 +40,9 @@ WEIGHTS = {
 FEW_DIMENSIONS, MANY_DIMENSIONS = 2.5, 7.5
 #: Added before a logarithm, so that a signal of 0 is bad but not infinitely so.
 FLOOR = 0.01
+#: Ellipses count by their likelihood ratio for so many rows, as no real cluster is
+#: quite Gaussian. From 10 to 100 the accuracy is the same.
+ELLIPSE_ROWS = 30
 #: Leiden is run again on this many random parts of the graph, with this share each.
 N_PARTS, PART = 3, 0.7
 
@@ -65,7 +70,7 @@ class Signals:
     @lazy
     def deepest_valleys(self) -> float:
         """The best valley index of any family's split."""
-        splits = self._opinions_of(*FAMILIES)
+        splits = self.opinions_of(*FAMILIES)
         return self._valley_indices(splits).max(initial=ONE_CLUSTER)
 
     def score(self, labellings: Sequence[Array]) -> Array:
@@ -92,6 +97,11 @@ class Signals:
         """Give the agreement with the most similar Gaussian mixture."""
         return self.by_family(labellings, [MIXTURE])[0]
 
+    def ellipses(self, labellings: Sequence[Array]) -> Array:
+        """Tell how well Gaussians of any shape fit, against the best mixture."""
+        fits = thread_map(self.panel.mixtures.bic, labellings)
+        return np.exp(ELLIPSE_ROWS * np.minimum(np.array(fits) - self._best_bic, 0))
+
     def silhouette(self, labellings: Sequence[Array]) -> Array:
         """Give the silhouette's logarithm, as it shrinks with the dimension."""
         partitions = [Partition(self.panel.data, labels) for labels in labellings]
@@ -109,21 +119,21 @@ class Signals:
 
     def likelihood(self, labellings: Sequence[Array]) -> Array:
         """Tell how well equal round clusters fit, against the best of k-means."""
-        rivals = [np.zeros_like(labellings[0]), *self._opinions_of(KMEANS)]
+        rivals = [np.zeros_like(labellings[0]), *self.opinions_of(KMEANS)]
         return np.tanh(self._fits(labellings) - self._fits(rivals).max())
 
     def by_family(self, labellings: Sequence[Array], families: Sequence[str]) -> Array:
         """Give the best adjusted Rand index at [family, labelling]."""
         return np.array(
             [
-                adjusted_rand_matrix(labellings, self._opinions_of(family)).max(
+                adjusted_rand_matrix(labellings, self.opinions_of(family)).max(
                     axis=1, initial=0
                 )
                 for family in families
             ]
         )
 
-    def _opinions_of(self, *families: str) -> list[Array]:
+    def opinions_of(self, *families: str) -> list[Array]:
         """List the distinct splits that some families make at their usual values."""
         found = (
             labels
@@ -131,6 +141,11 @@ class Signals:
             for labels in self.panel.propose(family, self.panel.usual_values(family))
         )
         return list({row.tobytes(): row for row in found if row.any()}.values())
+
+    @lazy
+    def _best_bic(self) -> float:
+        whole = np.zeros(self.panel.data.n_rows, np.intp)
+        return max(map(self.panel.mixtures.bic, [whole, *self.opinions_of(MIXTURE)]))
 
     @lazy
     def _parts(self) -> list[tuple[Array, list[Array]]]:
@@ -154,11 +169,13 @@ class Signals:
     def _fits(self, labellings: Sequence[Array]) -> Array:
         """Give the log-likelihood per row, less Akaike's price for the parameters."""
         data, fits = self.panel.data, []
+        centred, rows = data.X - data.overall.high, np.arange(data.n_rows + 1)
         for labels in labellings:
-            partition = Partition(data, labels)
-            shares = partition.sizes / data.n
-            left = partition.within_ss / (data.total_ss or 1) + 1e-9
-            price = partition.k * (data.n_features + 1) / data.n
+            sizes = np.bincount(labels)
+            sums = sparse.csc_array((data.weights, labels, rows)) @ centred
+            between = np.einsum("ij,ij->i", sums, sums) @ (1 / sizes)
+            left = max(1 - between / (data.total_ss or 1), 0) + 1e-9
+            shares, price = sizes / data.n, len(sizes) * (data.n_features + 1) / data.n
             fits.append(
                 shares @ np.log(shares) - data.n_features * np.log(left) / 2 - price
             )

@@ -44,6 +44,8 @@ class Space:
     projection: Projection | None = None
     #: If the last transformer is a PCA, the table that entered it.
     unrotated: Table = None
+    #: The table that entered the transformers, if they changed it.
+    unprepared: Table = None
 
     @property
     def n_specimens(self) -> int:
@@ -116,6 +118,8 @@ def open_spaces(
                     steps, others.tables[setting.sensor]
                 )
                 known[key] = Space(steps, Z, data, rows.groups, kept, rest)
+                if steps and data.has_features and not data.is_sparse:
+                    known[key].unprepared = rows.tables[setting.sensor]
                 if steps and isinstance(steps[-1], PCA):
                     before = (setting.sensor, *setting.steps[:-1])
                     known[key].unrotated = outputs[before][1]

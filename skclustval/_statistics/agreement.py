@@ -17,10 +17,11 @@ def adjusted_rand_matrix(rows: Sequence[Array], columns: Sequence[Array]) -> Arr
     others = np.array(columns, np.uint32)
 
     def fill(at: int) -> None:
-        labels = np.asarray(rows[at], np.uint32)
-        _kernels.agreement.shared_pairs(labels, others, shared[at])
+        labels, first = np.asarray(rows[at], np.uint32), at * (rows is columns)
+        _kernels.agreement.shared_pairs(labels, others[first:], shared[at, first:])
 
     thread_map(fill, range(len(rows)), 4 * others.size * len(rows))
+    shared = np.maximum(shared, shared.T) if rows is columns else shared
     pairs = [
         np.array([_pairs(np.bincount(one)).sum() for one in side])
         for side in (rows, columns)

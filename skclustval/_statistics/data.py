@@ -18,6 +18,8 @@ from skclustval._typing import Array, Matrix, MetricLike, Table
 TILE_SIDE, LARGE_TILE_SIDE = 336, 688
 #: The most values that one side of a tile may copy from very wide data.
 TILE_VALUES = 1 << 21
+#: An axis with less than this share of the greatest variance holds rounding errors.
+NEGLIGIBLE_VARIANCE = 1e-13
 SHIFT_INVARIANT = (
     *("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski"),
     *("seuclidean", "mahalanobis"),
@@ -114,6 +116,22 @@ class Data:
     @lazy
     def total_ss(self) -> float:
         return float(self.overall.sums_of_squares[0])
+
+    @lazy
+    def spanned(self) -> "Data":
+        """The same distances in fewer columns, if the rows span fewer axes."""
+        is_euclidean = self._metric.name == "euclidean" and not self.is_sparse
+        if not (is_euclidean and self.n_features > 2 * self.n_rows and self.total_ss):
+            return self
+        centred = (self.X - self.overall.high) / (unit := np.ptp(self.X))
+        products = centred @ centred.T
+        values, vectors = np.linalg.eigh(products)
+        is_real = values > NEGLIGIBLE_VARIANCE * values[-1]
+        X = products @ (vectors[:, is_real] * (unit / np.sqrt(values[is_real])))
+        # An axis points along its longer tail, whatever the order of the rows.
+        X *= np.where((vectors[:, is_real] ** 3).sum(axis=0) < 0, -1, 1)
+        weights = self.raw_weights if self.is_weighted else None
+        return Data(np.ascontiguousarray(X[:, ::-1]), weights=weights)
 
     def count_distinct(self, most: int) -> int:
         """Count distinct rows, but no further than `most`."""

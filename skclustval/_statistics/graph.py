@@ -54,8 +54,9 @@ class Graph(NamedTuple):
         if not (total := self.weights.sum()):
             return 0.0
         codes = np.unique(labels, return_inverse=True)[1]
-        is_within = np.repeat(codes, np.diff(self.indptr)) == codes.take(self.indices)
-        shares = np.bincount(codes, self.degrees) / total
+        ends = codes.take(self.indices)
+        shares = np.bincount(ends, self.weights) / total
+        is_within = np.repeat(codes, np.diff(self.indptr)) == ends
         within = (self.weights * is_within).sum() / total
         return float(within - resolution * (shares**2).sum())
 

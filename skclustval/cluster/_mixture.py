@@ -27,7 +27,19 @@ class Mixtures:
             # The floor keeps out subnormal numbers, which are slow.
             shares = np.exp(np.maximum(log_densities - log_densities.max(axis=0), -50))
             log_densities = self._log_densities(shares / shares.sum(axis=0))
-        return log_densities.argmax(axis=0)
+            before, labels = labels, log_densities.argmax(axis=0)
+            if np.array_equal(before, labels):
+                break
+        return labels
+
+    def bic(self, labels: Array) -> float:
+        """Give a partition's log-likelihood less BIC's price, both per row."""
+        log_densities = self._log_densities(_memberships(labels))
+        top = log_densities.max(axis=0)
+        totals = np.exp(np.maximum(log_densities - top, -50)).sum(axis=0)
+        n_parameters = len(log_densities) * self._monomials.shape[1]
+        price = n_parameters * np.log(self.n) / (2 * self.n)
+        return float(np.mean(top + np.log(totals)) - price)
 
     def _log_densities(self, memberships: Array) -> Array:
         """Fit the components, and give [component, row] up to a constant."""

@@ -76,14 +76,10 @@ class AutoJudge(Judge):
         candidates = self.candidates
         k = np.array([one.n_clusters for one in candidates])
         self.agreement = adjusted_rand_matrix(self.labellings, self.labellings)
-        self.scores, self.expected = np.zeros((2, len(k)))
+        self.scores = np.zeros(len(k))
         if (k > 1).any():
             self.scores = self.signals.score(self.labellings)
-            splits = np.ix_(k > 1, k > 1)
-            self.expected[k > 1] = consensus.expected_agreement(
-                self.scores[k > 1], self.agreement[splits]
-            )
-        self.order = consensus.rank(self.scores, self.expected, self.agreement, k)
+        self.order, self.expected = consensus.rank(self.scores, self.agreement, k)
         ranked = [candidates[at] for at in self.order]
         return [with_plain_groups(ranked, self.pool, self.evidence), *ranked]
 

@@ -105,6 +105,7 @@ class Halves:
     ) -> list[Resampled]:
         """Measure some clusterings of the table Z, which `data` has read."""
         halving = Halving.of(data, groups, self.seed)
+        data = data.spanned if self.path.rotation_invariant else data
         n_splits, Z = -(-self.n_resamples // 2), None if data.has_features else Z
         with progress(n_splits, "Clustering halves", self.verbose) as advance:
             splits = run_tasks(
