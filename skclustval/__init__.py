@@ -7,6 +7,8 @@ from skclustval.model_selection import (
     ClusterStability,
     FullDataSplit,
     GapStatistic,
+    RankedClusterings,
+    compare_clusterings,
     make_cluster_scorer,
 )
 from skclustval.report import ClusterReport
@@ -21,5 +23,7 @@ __all__ = [
     "ClusteringComparison",
     "FullDataSplit",
     "GapStatistic",
+    "RankedClusterings",
+    "compare_clusterings",
     "make_cluster_scorer",
 ]

@@ -29,6 +29,8 @@ def check_per_row(values: Table, X: Table, n_rows: int, name: str) -> Array:
         )
         if 2 * n_rows == array.size * (array.size - 1) and not is_table(X):
             fault += " If X is a condensed vector from pdist, pass squareform(X)."
+        if array.shape == getattr(X, "shape", ())[1:]:
+            fault += " If X has a column for each sample, pass X.T."
         raise ValueError(fault)
     if hasattr(X, "iloc") and hasattr(values, "iloc"):
         keys = values.index

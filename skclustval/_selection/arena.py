@@ -17,7 +17,14 @@ from skclustval._null import coordinates
 from skclustval._selection import consensus
 from skclustval._selection.candidates import Candidate
 from skclustval._selection.fitted import Fitted
-from skclustval._selection.panel import LEIDEN, MAX_AXES, MAX_ROWS, MIN_ROWS, Panel, renumber
+from skclustval._selection.panel import (
+    LEIDEN,
+    MAX_AXES,
+    MAX_ROWS,
+    MIN_ROWS,
+    Panel,
+    renumber,
+)
 from skclustval._selection.selection import Doubt
 from skclustval._selection.signals import Signals
 from skclustval._selection.spaces import Space

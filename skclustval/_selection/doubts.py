@@ -20,6 +20,11 @@ from skclustval._typing import Array, Matrix, Table
 
 #: Columns of which the clusters explain less than this share do not set them apart.
 UNEXPLAINED = 0.1
+#: Under three groups of four, the test for structure has little power.
+FEW_SPECIMENS = 12
+#: With a lower share of rows in their specimen's cluster, every other set of three
+#: repeats is parted.
+REPEATS_TOGETHER = 0.85
 
 
 def find_doubts(
@@ -40,6 +45,7 @@ def find_doubts(
         next((c for c in (winner, *ranked) if c.n_clusters > 1), winner)
     )
     yield from _replicates(winner)
+    yield from _specimens(winner)
     if not is_arbitrary:
         yield from _range(winner, pool)
     if (noise := 1 - winner.partition.coverage) > 0:
@@ -180,6 +186,29 @@ def _replicates(winner: Candidate) -> Iterator[Doubt]:
             f"{max(round(sample.set_size or sizes.mean()), 2)}, as repeat "
             "measurements of a specimen do. If that is what they are, name each row's "
             "specimen with fit(X, groups=...), or repeats may pass for clusters.",
+        )
+
+
+def _specimens(winner: Candidate) -> Iterator[Doubt]:
+    """Question `groups`, of which the choice sees one row each."""
+    space, labels = winner.space, winner.partition.labels
+    if space.groups is None:
+        return
+    if winner.n_clusters == 1 and space.n_specimens < FEW_SPECIMENS:
+        yield Doubt(
+            "few_specimens",
+            f"groups names only {space.n_specimens} specimens, so only a very clear "
+            "split could have been significant. groups must give each specimen a name "
+            "of its own in the whole study: neither its kind, nor its number within "
+            "its kind.",
+        )
+    elif (together := purity(space.groups, labels)) < REPEATS_TOGETHER:
+        yield Doubt(
+            "repeats_apart",
+            f"{1 - together:.0%} of the rows are not in the cluster of their "
+            "specimen's other rows, so the clusters may show how the rows were "
+            "measured, not what they are. Or groups gives one name to several "
+            "specimens.",
         )
 
 

@@ -36,6 +36,10 @@ class Resamples(Protocol):
     """How the winner fared when random halves of the rows were clustered."""
 
     @property
+    def found(self) -> Array:
+        """Each resampled row's cluster from 1, with 0 for noise."""
+
+    @property
     def jaccard(self) -> Array: ...
 
     @property
@@ -62,6 +66,8 @@ class Account:
     #: Each candidate's sum of squares within clusters, if the judge measured it.
     inertia: Array | None = None
     resamples: Resamples | None = None
+    #: The winner's series by number of clusters, if the table's rows are not that.
+    levels: Mapping[int, Array] | None = None
 
 
 class Labellings(Sequence):
@@ -137,6 +143,12 @@ class Selection:
         heading, *others = self.account.blocks
         heading = f"{heading}\n{paragraph(self.significance)}".strip()
         return summarise(heading, *others, doubts=self.doubts)
+
+    def levels(self) -> Mapping[int, Array]:
+        """Give the labels of the winner's series, by their number of clusters."""
+        return self.account.levels or {
+            int(self.counts[row]): self.labellings[row] for row in self.winning_series()
+        }
 
     def winning_series(self) -> list[int]:
         """List the rows that differ from the winner in k alone, one for each k."""

@@ -14,6 +14,7 @@ from scipy import sparse
 from skclustval._parallel import thread_map
 from skclustval._selection.panel import FAMILIES, KMEANS, LEIDEN, MIXTURE, Panel
 from skclustval._statistics import (
+    NEAR_RANK,
     ONE_CLUSTER,
     Partition,
     adjusted_rand_matrix,
@@ -38,6 +39,9 @@ WEIGHTS = {
 #: Up to the first intrinsic dimension the first weights hold, and from the second on
 #: the second.
 FEW_DIMENSIONS, MANY_DIMENSIONS = 2.5, 7.5
+#: Density cannot be measured on few rows either. A valley takes `NEAR_RANK` of them on
+#: each side, so between one and two such pairs the second weights give way.
+FEW_ROWS = 2 * NEAR_RANK, 4 * NEAR_RANK
 #: Added before a logarithm, so that a signal of 0 is bad but not infinitely so.
 FLOOR = 0.01
 #: Ellipses count by their likelihood ratio for so many rows, as no real cluster is
@@ -65,6 +69,7 @@ class Signals:
         growth = np.median(np.log(distances[:, -1:] / distances[:, :-1]).mean(axis=1))
         ends = np.log([FEW_DIMENSIONS, MANY_DIMENSIONS])
         many = np.interp(-np.log(max(growth, 1e-9)), ends, [0, 1])
+        many = max(many, np.interp(self.panel.data.n_rows, FEW_ROWS, [1, 0]))
         return np.array([1 - many, many])
 
     @lazy

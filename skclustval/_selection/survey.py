@@ -33,6 +33,8 @@ class Survey:
         n_specimens = data.n if groups is None else groups.max() + 1
         self._data = data
         self._counts: list[int]
+        #: Clusters of up to so many rows may be the repeat scans of one specimen.
+        self._most_repeats = MAX_REPLICATES if groups is None else 0
         self._may_add_rows = groups is None and data.n_rows > SAMPLE_ROWS
         self._grow(sample)
         wanted = min(ROWS_PER_CLUSTER * max(self.counts(1), default=0), n_specimens)
@@ -41,8 +43,7 @@ class Survey:
 
     def _grow(self, sample: Sample) -> None:
         self._sample, points, n_rows = sample, sample.data, self._data.n
-        # Smaller groups are taken for replicates.
-        most = int(min(MAX_K, points.n_rows // 3, n_rows // (MAX_REPLICATES + 1)))
+        most = int(min(MAX_K, points.n_rows // 3, n_rows // (self._most_repeats + 1)))
         self._k = k = np.arange(2, most + 1)
         if not len(k):
             self._steps, self._counts = np.empty(0), []
@@ -103,5 +104,5 @@ class Survey:
 
     def _share(self, points: Data, labels: Array) -> float:
         k = labels.max() + 1
-        may_be_specimens = k >= MIN_GROUPS and self._data.n <= MAX_REPLICATES * k
+        may_be_specimens = k >= MIN_GROUPS and self._data.n <= self._most_repeats * k
         return 0.0 if may_be_specimens else parted_share(points, labels)

@@ -16,6 +16,7 @@ from skclustval._statistics.graph import Graph, count_neighbors, neighbor_graph
 from skclustval._statistics.landmarks import Landmarks
 from skclustval._statistics.landscape import (
     MAX_LANDSCAPE_ROWS,
+    NEAR_RANK,
     Landscape,
 )
 from skclustval._statistics.lazy import lazy, remembered
@@ -56,6 +57,7 @@ __all__ = [
     "FEW_LEVELS",
     "MAX_LANDSCAPE_ROWS",
     "MAX_REPLICATES",
+    "NEAR_RANK",
     "NOISE_POLICIES",
     "ONE_CLUSTER",
     "STRIP_VALUES",

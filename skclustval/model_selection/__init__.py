@@ -1,5 +1,9 @@
 """The choosers, the scorers and their splitter. `skclustval` exports them too."""
 
+from skclustval.model_selection._labellings import (
+    RankedClusterings,
+    compare_clusterings,
+)
 from skclustval.model_selection._scorer import make_cluster_scorer
 from skclustval.model_selection._split import FullDataSplit
 from skclustval.model_selection.auto import AutoCluster
@@ -15,5 +19,7 @@ __all__ = [
     "ClusteringComparison",
     "FullDataSplit",
     "GapStatistic",
+    "RankedClusterings",
+    "compare_clusterings",
     "make_cluster_scorer",
 ]

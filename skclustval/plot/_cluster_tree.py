@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,6 +12,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from skclustval._input import NOISE, check_per_row, count_rows, encode_labels
 from skclustval._selection import Selection
 from skclustval._typing import Array, Estimator, Table
+from skclustval.model_selection import RankedClusterings
 from skclustval.plot._display import Display, find_selection
 from skclustval.plot._style import (
     HIGHLIGHT,
@@ -23,6 +25,7 @@ from skclustval.plot._style import (
     badge_entries,
     fit_badges,
     ink_on,
+    literals,
     read_colors,
     require,
     side_legend,
@@ -30,6 +33,8 @@ from skclustval.plot._style import (
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Labellings = Sequence[Table] | Mapping[Any, Table]
 
 #: A node takes the colour of a chosen cluster that has this share of its rows.
 LEAST_PURITY = 0.8
@@ -51,8 +56,9 @@ class ClusterTreeDisplay(Display):
 
     Parameters
     ----------
-    labellings : list of array-like of shape (n_samples,)
-        The partitions, from top to bottom, with at most 100 clusters each.
+    labellings : list or dict of array-like of shape (n_samples,)
+        The partitions, from top to bottom, with at most 100 clusters each. A dict's
+        keys name the levels.
     chosen : int, default=-1
         The position of the partition that gives the colours.
 
@@ -74,8 +80,10 @@ class ClusterTreeDisplay(Display):
     [[2, 0, 0], [0, 1, 1]]
     """
 
-    def __init__(self, *, labellings: list[Table], chosen: int = -1) -> None:
-        self.labellings, self.chosen = labellings, chosen
+    def __init__(self, *, labellings: Labellings, chosen: int = -1) -> None:
+        self.names = list(labellings) if isinstance(labellings, Mapping) else None
+        values = labellings.values() if isinstance(labellings, Mapping) else labellings
+        self.labellings, self.chosen = list(values), chosen
 
     @classmethod
     def from_estimator(
@@ -89,7 +97,9 @@ class ClusterTreeDisplay(Display):
         Parameters
         ----------
         estimator : meta-estimator, or a Pipeline that ends in one
-            A fitted GapStatistic, ClusterIndexSearch, ClusterStability or AutoCluster.
+            Any fitted chooser, or one of a comparison's ``variants_``. Or what
+            :func:`~skclustval.compare_clusterings` returns, whose labellings are drawn
+            by name.
         ax, colors
             As in :meth:`plot`.
 
@@ -98,14 +108,21 @@ class ClusterTreeDisplay(Display):
         ClusterTreeDisplay
             The display.
         """
-        needed = "search over k"
-        selection = find_selection(estimator, needed, lambda one: not one.curves)
+        if isinstance(estimator, RankedClusterings):
+            order = np.argsort(estimator.results_["n_clusters"], kind="stable")
+            by_k = {
+                n: estimator.labellings_[n] for n in estimator.results_["name"][order]
+            }
+            return cls.from_labels(
+                by_k, chosen=int(order.argmin()), ax=ax, colors=colors
+            )
+        selection = find_selection(estimator, "search over k")
         return cls._read(selection).plot(ax, colors=colors)
 
     @classmethod
     def from_labels(
         cls,
-        labellings: list[Table],
+        labellings: Labellings,
         *,
         chosen: int = -1,
         ax: Any = None,
@@ -115,8 +132,9 @@ class ClusterTreeDisplay(Display):
 
         Parameters
         ----------
-        labellings : list of array-like of shape (n_samples,)
-            The partitions, from top to bottom. -1 is noise.
+        labellings : list or dict of array-like of shape (n_samples,)
+            The partitions, from top to bottom. -1 is noise. A dict's keys name the
+            levels.
         chosen : int, default=-1
             The position of the partition that gives the colours.
         ax, colors
@@ -127,24 +145,20 @@ class ClusterTreeDisplay(Display):
         ClusterTreeDisplay
             The display.
         """
-        return cls(labellings=list(labellings), chosen=chosen).plot(ax, colors=colors)
+        return cls(labellings=labellings, chosen=chosen).plot(ax, colors=colors)
 
     @classmethod
     def _read(cls, selection: Selection) -> Self:
-        counts, winner = selection.counts, selection.winner
-        widest = np.clip(1.25 * counts[winner], USUAL_WIDTH, MAX_CLUSTERS)
-        rows = [
-            row
-            for row in selection.winning_series()
-            if counts[row] <= widest or row == winner
-        ]
-        while len(rows) > MAX_LEVELS:
+        winner, levels = int(selection.counts[selection.winner]), selection.levels()
+        widest = np.clip(1.25 * winner, USUAL_WIDTH, MAX_CLUSTERS)
+        counts = np.array(sorted(k for k in levels if k <= widest or k == winner))
+        while len(counts) > MAX_LEVELS:
             # Drop the level whose neighbours are most alike, but none by the winner.
-            steps = counts[rows[2:]] / counts[rows[:-2]]
-            steps[abs(np.arange(1, len(rows) - 1) - rows.index(winner)) <= 1] = np.inf
-            del rows[1 + steps.argmin()]
-        labellings = [selection.labellings[row] for row in rows]
-        return cls(labellings=labellings, chosen=rows.index(selection.winner))
+            steps, at = counts[2:] / counts[:-2], np.searchsorted(counts, winner)
+            steps[abs(np.arange(1, len(counts) - 1) - at) <= 1] = np.inf
+            counts = np.delete(counts, 1 + steps.argmin())
+        chosen = int(np.searchsorted(counts, winner))
+        return cls(labellings=[levels[k] for k in counts], chosen=chosen)
 
     def plot(self, ax: Any = None, *, colors: Any = None) -> Self:
         """Draw the display.
@@ -180,9 +194,14 @@ class ClusterTreeDisplay(Display):
         ax.axhspan(
             chosen - 0.4, chosen + 0.4, color=HIGHLIGHT, alpha=0.08, lw=0, zorder=0
         )
-        ax.set_yticks(range(len(levels)), [str(len(one)) for one in names])
+        ticks = [str(len(one)) for one in names]
+        if self.names:
+            texts = literals(np.fromiter(self.names, object), 30)
+            ticks = [f"{text} ({k})" for text, k in zip(texts, ticks, strict=True)]
+        ax.set_yticks(range(len(levels)), ticks)
         ax.get_yticklabels()[chosen].set(color=HIGHLIGHT, fontweight="bold")
-        ax.set(xticks=[], ylabel="Number of clusters", ylim=(len(levels) - 0.4, -0.7))
+        ax.set(xticks=[], ylim=(len(levels) - 0.4, -0.7))
+        ax.set_ylabel("Labelling (clusters)" if self.names else "Number of clusters")
         ax.set_xlim(-widest / 2 - 0.7, widest / 2 + 0.7)
         if entries := badge_entries(
             names[chosen], range(len(names[chosen]))[:MAX_NAMED], palette
@@ -208,7 +227,9 @@ class ClusterTreeDisplay(Display):
         names = [names for _, names in self._encode()]
         chosen = names[self.chosen]
         legend = 0 if fit_badges(chosen) else 2 * -(-min(len(chosen), MAX_NAMED) // 16)
-        width = max(6.4, 0.28 * max(map(len, names)) + 1) + legend
+        width = (
+            max(6.4, 0.28 * max(map(len, names)) + 1) + legend + 1.5 * bool(self.names)
+        )
         return width, max(3.2, 0.38 * len(names) + 0.8)
 
     def _draw_edges(self, ax: Axes, places: list[Array]) -> None:

@@ -69,8 +69,8 @@ class ConsensusDisplay(Display):
 
         Parameters
         ----------
-        estimator : ClusterStability, or a Pipeline that ends in one
-            Already fitted.
+        estimator : ClusterStability or ClusteringComparison
+            Already fitted. It may end a Pipeline, or be one of the ``variants_``.
         ax, colors
             As in :meth:`plot`.
 
@@ -79,7 +79,8 @@ class ConsensusDisplay(Display):
         ConsensusDisplay
             The display.
         """
-        selection = find_selection(estimator, "ClusterStability", cls._suits)
+        needed = "ClusterStability, or a comparison's variant that has a stability"
+        selection = find_selection(estimator, needed, cls._suits)
         return cls._read(selection).plot(ax, colors=colors)
 
     @staticmethod
@@ -89,7 +90,7 @@ class ConsensusDisplay(Display):
     @classmethod
     def _read(cls, selection: Selection) -> Self:
         resamples: Any = selection.account.resamples
-        codes, names = encode_labels(selection.labels)
+        codes, names = resamples.found - 1, encode_labels(selection.labels)[1]
         rows = sample_rows(codes, MAX_ROWS)
         keys = -resamples.confidence[rows], codes[rows], codes[rows] == NOISE
         rows = rows[np.lexsort(keys)]
@@ -97,7 +98,7 @@ class ConsensusDisplay(Display):
             consensus=resamples.consensus(rows),
             codes=codes[rows],
             names=names,
-            n_samples=len(codes),
+            n_samples=len(selection.labels),
         )
 
     def plot(self, ax: Any = None, *, colors: Any = None) -> Self:

@@ -115,8 +115,6 @@ def test_a_variant_has_its_gap_and_its_elbow(comparison, sensors):
         labels = HierarchicalClustering(k).fit_predict(Z)
         parts = [Z[labels == label] for label in range(k)]
         assert inertia == pytest.approx(sum(len(p) * p.var(0).sum() for p in parts))
-    with pytest.raises(TypeError, match="search over k"):
-        plot.ClusterTreeDisplay.from_estimator(variant)
 
 
 def test_faulty_scans_spoil_neither_map_nor_profiles_nor_report():
@@ -137,3 +135,13 @@ def test_faulty_scans_spoil_neither_map_nor_profiles_nor_report():
     for label, mean in enumerate(means):
         assert mean == pytest.approx(X[sound][codes == label].mean(axis=0))
     assert ClusterReport(comparison, X).to_dict()["n_clusters"] == 5
+
+
+def test_the_tree_and_the_consensus_take_a_variant(comparison):
+    variant = comparison.variants_["sharp / raw"]
+    tree = plot.ClusterTreeDisplay.from_estimator(variant)
+    assert_array_equal(tree.labellings[tree.chosen], variant.labels_)
+    assert len(tree.labellings) > 1
+    matrix = plot.ConsensusDisplay.from_estimator(variant)
+    assert_array_equal(np.bincount(matrix.codes), np.bincount(variant.labels_))
+    assert matrix.consensus[np.equal.outer(matrix.codes, matrix.codes)].mean() > 0.9

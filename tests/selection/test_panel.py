@@ -53,3 +53,13 @@ def test_mixture_agrees_with_scikit_learn():
     X, _ = crossing_gaussians()
     expected = GaussianMixture(2, tol=1e-6, random_state=0).fit_predict(X)
     assert adjusted_rand_score(expected, Mixtures(X).refine(X[:, 0] > 1.5)) > 0.98
+
+
+def test_bic_agrees_with_scikit_learn():
+    X, y = crossing_gaussians()
+    mixtures, expected = Mixtures(X), []
+    for k in (1, 2):
+        model = GaussianMixture(k, random_state=0).fit(X)
+        expected.append(-model.bic(X) / (2 * len(X)))
+    gain = mixtures.bic(y) - mixtures.bic(0 * y)
+    assert gain == pytest.approx(expected[1] - expected[0], abs=0.005)

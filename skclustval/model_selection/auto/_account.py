@@ -10,8 +10,6 @@ from skclustval._selection import Account, Candidate, Trace, consensus, panel, s
 from skclustval._selection.text import clusters, listed, paragraph, table
 from skclustval._typing import Array
 
-#: An adjusted Rand index below this is a poor match, and from the next a close one.
-LOW_RELIABILITY, HIGH_RELIABILITY = 0.6, 0.8
 COLUMNS = ("family", "n_clusters", "score", "agreement")
 FAMILIES = "The best of each family, and its adjusted Rand index with the winner:"
 
@@ -64,9 +62,9 @@ def _say_found(winner: Candidate, labels: Array) -> str:
 def _say_reliability(reliability: float, winner: Candidate) -> str:
     if winner.n_clusters == 1:
         return "Groups that overlap much, or have few rows, may have been missed."
-    if reliability >= HIGH_RELIABILITY:
+    if reliability >= consensus.HIGH_RELIABILITY:
         reading = "high: clusters like these usually match the true groups closely"
-    elif reliability >= LOW_RELIABILITY:
+    elif reliability >= consensus.LOW_RELIABILITY:
         reading = "moderate: expect some groups to be merged, split or blurred"
     else:
         reading = "low: clusters like these often differ much from the true groups"

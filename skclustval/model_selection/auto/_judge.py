@@ -26,7 +26,7 @@ from skclustval._statistics import (
     valley_index,
 )
 from skclustval._typing import Array, Estimator, Table
-from skclustval.model_selection.auto._account import LOW_RELIABILITY, give_account
+from skclustval.model_selection.auto._account import give_account
 from skclustval.model_selection.auto._anchors import (
     AnchorAssignment,
     draw_anchors,
@@ -212,7 +212,7 @@ class AutoJudge(Judge):
                 return
 
     def _doubts(self, winner: Candidate, reliability: float) -> Iterator[Doubt]:
-        if winner.n_clusters > 1 and reliability < LOW_RELIABILITY:
+        if winner.n_clusters > 1 and reliability < consensus.LOW_RELIABILITY:
             yield Doubt(
                 "unreliable",
                 "Different methods divide these rows differently, so the groups "

@@ -72,7 +72,7 @@ def _is_spectrum(deviations: Array) -> bool:
 
 def _within_plain_groups(data: Data) -> Array:
     sample = Sample(data, SAMPLE_ROWS)
-    plain = Survey(data, sample, None).plain_partition(above=1)
+    plain = Survey(data, sample, np.arange(data.n_rows)).plain_partition(above=1)
     if plain is None:
         return sample.data.X.std(axis=0)
     return np.sqrt(plain.within_by_feature.sum(axis=0))

@@ -32,8 +32,10 @@ BY_KNOWN = (
 )
 
 
-def give_account(results: dict[str, Any], known: Bunch | None, rank_by: str) -> Account:
-    """Put the ranking into words."""
+def give_account(
+    results: dict[str, Any], known: Bunch | None, rank_by: str, place: int, total: int
+) -> Account:
+    """Put a ranking into words. Its first row has this `place` among all variants."""
     names, valid, k = results["variant"], results["valid"], results["k"][0]
     by_known = BY_KNOWN * (rank_by == "known")
     scores = results["adjusted_rand" if by_known else "score"]
@@ -41,17 +43,18 @@ def give_account(results: dict[str, Any], known: Bunch | None, rank_by: str) -> 
     heading = f"{best}{names[0]}, with {clusters(k)} by {results['clusterer'][0]}."
     if all("not significant" in doubts for doubts in results["doubts"][valid]):
         heading = "No variant shows structure."
+        heading = heading if len(names) == total else f"{names[0]} shows no structure."
     failures = zip(names[~valid], results["doubts"][~valid], strict=True)
     has_second, stability = k > 1 and valid[1:2].any(), results["stability"][0]
     evidence = (
         f"Under resampling, the clusters have a mean Jaccard similarity of "
         f"{stability:.2f} (0.75 counts as stable)."
     )
-    place = (
-        f"ranks first of {len(names)} variants"
-        if len(names) > 1
-        else "is the variant shown"
-    )
+    rank = "first" if place == 1 else f"number {place}"
+    standing = f"ranks {rank} of {total} variants"
+    standing = standing if total > 1 else "is the only variant"
+    if len(names) < total:
+        heading += f" It {standing}."
     return Account(
         [
             f"{heading}\n{paragraph(by_known)}".strip(),
@@ -60,7 +63,7 @@ def give_account(results: dict[str, Any], known: Bunch | None, rank_by: str) -> 
             _picks_table(results) if known else "",
             _known_table(known) if known else "",
         ],
-        f"{names[0]} {place}. {by_known}".strip(),
+        f"{names[0]} {standing}. {by_known}".strip(),
         evidence if k > 1 and not np.isnan(stability) else "",
         1 if has_second else None,
         f"{'an ARI' if by_known else 'a score'} of "
@@ -76,6 +79,7 @@ def _ranking_table(results: dict[str, Any]) -> str:
     columns = _shown(results, titles | {"doubts": "doubts"})
     for title in SHORT_NAMES.values():
         columns[title] = [k or np.nan for k in columns[title]]
+    columns["p"] = [p or "<0.001" for p in columns["p"]]
     hidden = len(results["k"]) - len(columns["k"])
     more = f"\n({hidden} more in results_)" if hidden else ""
     legend = paragraph(LEGEND, *(f"{a}: {b}." for a, b in extras.values()))
@@ -102,9 +106,10 @@ def _shown(results: dict[str, Any], titles: dict[str, str]) -> dict[str, Any]:
 def _known_table(known: Bunch) -> str:
     heading = (
         f"The first variant against the known groups: accuracy {known.accuracy:.3f}, "
-        f"adjusted\nmutual information {known.adjusted_mutual_info:.3f}. The known "
-        f"groups' own silhouette is {known.known_silhouette:.3f}."
+        f"adjusted\nmutual information {known.adjusted_mutual_info:.3f}."
     )
+    if not np.isnan(own := known.known_silhouette):
+        heading += f" The known groups' own silhouette is {own:.3f}."
     columns = {"group \\ cluster": [str(name) for name in known.groups[:MAX_ROWS]]}
     for label, counts in zip(known.clusters, known.confusion_matrix.T, strict=True):
         if label is not None:

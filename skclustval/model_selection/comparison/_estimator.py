@@ -8,16 +8,25 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._input import check_integer, check_option, count_rows
+from skclustval._input import check_integer, check_option, count_rows, take_rows
 from skclustval._null import Level
-from skclustval._selection import Candidate, Chooser, Plan, Rows, stray_doubt
+from skclustval._selection import (
+    Candidate,
+    Chooser,
+    Plan,
+    Rows,
+    Setting,
+    Space,
+    stray_doubt,
+)
 from skclustval._typing import Array, RandomStateLike, Table
 from skclustval.model_selection.comparison._curves import read_index_options
 from skclustval.model_selection.comparison._design import read_batches
 from skclustval.model_selection.comparison._judge import ComparisonJudge
 from skclustval.model_selection.comparison._known_groups import read_known
-from skclustval.model_selection.comparison._samples import Samples
-from skclustval.model_selection.comparison._variants import list_variants
+from skclustval.model_selection.comparison._samples import Samples, extend_labels
+from skclustval.model_selection.comparison._scans import find_rows_that_vary
+from skclustval.model_selection.comparison._variants import blame_cell, list_variants
 
 
 class ClusteringComparison(Chooser):
@@ -49,7 +58,7 @@ class ClusteringComparison(Chooser):
     n_references : int or "auto", default="auto"
         How many references to draw from each null. "auto" is 100 for the gap
         statistic, and for the test 6, or 40 if those leave it open.
-    n_resamples : int, default=100
+    n_resamples : int, default=20
         How many random halves measure each variant's stability.
     alpha : float, default=0.05
         A variant with a greater p-value is said to show no structure.
@@ -107,7 +116,8 @@ class ClusteringComparison(Chooser):
         ``precision`` and ``f1``. Column i is the cluster matched to group i, other
         clusters and noise follow, and ``clusters`` has each column's label.
     p_value_ : float
-        The first variant's p-value in the test for structure.
+        The first variant's p-value in the test for structure, or the least in the
+        table if no variant shows structure.
     n_clusters_ : int
         Its number of clusters: 1 if no variant shows structure, unless `k_values`
         lacks 1.
@@ -157,7 +167,7 @@ class ClusteringComparison(Chooser):
         rank_by: str = "auto",
         index_options: Mapping[str, Mapping[str, Any]] | None = None,
         n_references: int | str = "auto",
-        n_resamples: int = 100,
+        n_resamples: int = 20,
         alpha: float = 0.05,
         n_iter: int | None = None,
         min_cluster_size: int = 2,
@@ -222,6 +232,39 @@ class ClusteringComparison(Chooser):
         self._check_columns(tables[self._selection.sensor])
         return self
 
+    def predict(self, X: Table) -> Array:
+        """Assign rows to the chosen clusters.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features), or dict of these
+            The chosen sensor's table, or each sensor's by name.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The labels, with -1 for a flat scan that the preparation cannot take.
+        """
+        X = self._own_table(X)
+        try:
+            return super().predict(X)
+        except ValueError:
+            if not len(rows := find_rows_that_vary(X)):
+                raise
+        return extend_labels(
+            super().predict(take_rows(X, rows)), rows, X, self._assignment
+        )
+
+    def _open(
+        self, plan: Plan, rows: Rows, kept: Array | None
+    ) -> dict[Setting, Space | Exception]:
+        return {
+            setting: space
+            if isinstance(space, Space)
+            else blame_cell(space, setting, rows.tables[setting.sensor])
+            for setting, space in super()._open(plan, rows, kept).items()
+        }
+
     def _plan(self, rows: Rows, seed: int) -> Plan:
         check_integer(self.n_resamples, "n_resamples", 1)
         read_index_options(self.index_options, self.n_references)
@@ -259,8 +302,11 @@ class ClusteringComparison(Chooser):
         self.stray_rows_ = np.union1d(rows[strays], samples.faulty_rows(sensor))
         rows = rows if space.rows is None else rows[space.rows]
         is_whole = np.array_equal(rows, np.arange(count_rows(X)))
+        if self.n_clusters_ == 1:
+            self.p_value_ = float(np.nanmin(self.results_["p_value"]))
         self._selection = replace(
             self._selection,
+            p_value=self.p_value_,
             doubts=tuple(self.doubts_),
             strays=self.stray_rows_,
             fitted_rows=None if is_whole else rows,

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from skclustval._parallel import progress
-from skclustval._selection import Candidate, Doubt, Findings, Judge
+from skclustval._selection import Account, Candidate, Doubt, Findings, Judge
 from skclustval._statistics import lazy
 from skclustval._typing import Array
 from skclustval.model_selection.comparison._account import give_account
@@ -23,7 +24,12 @@ from skclustval.model_selection.comparison._families import FamilyClusterer, Poi
 from skclustval.model_selection.comparison._known_groups import describe_known
 from skclustval.model_selection.comparison._ranking import Ranking
 from skclustval.model_selection.comparison._samples import Samples
-from skclustval.model_selection.stability import THRESHOLDS, Halves, most_clusters
+from skclustval.model_selection.stability import (
+    THRESHOLDS,
+    Halves,
+    Resampled,
+    most_clusters,
+)
 
 #: The columns that ``results_`` always has, with the value for a variant without one.
 COLUMNS = {
@@ -90,6 +96,7 @@ class ComparisonJudge(Judge):
             self.picks = sorted(
                 [*picks, *whole.values()], key=lambda c: c.n_clusters > 1
             )
+        self._ranked = self.picks
         return self.picks[0]
 
     def label(
@@ -128,7 +135,7 @@ class ComparisonJudge(Judge):
             results,
             self.ranking.arena.scale,
             float(results["score"][0]),
-            give_account(results, measured[winner].known, self.chooser.rank_by),
+            self._account(results, winner),
             list(self._doubts(winner)),
             attributes,
         )
@@ -147,12 +154,15 @@ class ComparisonJudge(Judge):
         """Give a valid variant's row, its labels, and its match with known groups."""
         assignment, (labels,) = super().label(pick, [pick])
         labels, k, space = np.asarray(labels), pick.n_clusters, pick.space
-        series = [one for one in self.pool.valid if one.setting is pick.setting]
-        p_values = self.evidence.p_values([pick] if k > 1 else series)
         row = _names(pick) | {"valid": True, "k": k, "n_clusters": k}
         row["score"] = self.ranking.arena.scores([pick])[0]
-        row["p_value"] = np.fmin.reduce(p_values, initial=1.0)
-        stability, doubt = self._stability(pick)
+        row["p_value"] = (
+            self.evidence.p_value_of(pick)
+            if k > 1
+            else self.ranking.least_p_value(pick.setting)
+        )
+        resamples = self._resample(pick)
+        stability, doubt = _read_stability(resamples, k)
         row |= stability | self.curves.picks(pick.setting)
         row |= follow_batches(self.batches, labels)
         if self.rows.groups is not None:
@@ -168,15 +178,16 @@ class ComparisonJudge(Judge):
         return Bunch(
             row=row,
             known=known,
+            resamples=resamples,
             assignment=assignment,
             compared_labels=labels,
             labels=self.samples.label_all(pick.setting.sensor, labels, assignment),
         )
 
-    def _stability(self, pick: Candidate) -> tuple[dict[str, Any], str]:
+    def _resample(self, pick: Candidate) -> Resampled | None:
         space, chooser, clusterer = pick.space, self.chooser, pick.fit.estimator
         if pick.n_clusters == 1:
-            return {"stability": 1.0, "prediction_strength": 1.0}, ""
+            return None
         path, value, labels = pick.setting.path, pick.value, pick.fit.labels
         Z, data, groups, n_specimens = (
             space.Z,
@@ -190,14 +201,18 @@ class ComparisonJudge(Judge):
             data, groups, labels = view.panel.data, None, labels[view.rows]
             n_specimens = data.n_rows
         if pick.n_clusters > most_clusters(n_specimens):
-            return {}, "too few samples to judge stability"
+            return None
         halves = Halves(path, chooser.n_resamples, self.seed, chooser.n_jobs)
-        (found,) = halves.resample(Z, data, groups, {value: labels})
-        is_stable = found.jaccard.min() >= THRESHOLDS["weakest_jaccard"]
-        return {
-            "stability": found.jaccard.mean(),
-            "prediction_strength": found.prediction_strength,
-        }, "" if is_stable else UNSTABLE
+        return halves.resample(Z, data, groups, {value: labels})[0]
+
+    def _account(self, results: dict[str, Array], winner: Candidate) -> Account:
+        measured, place = self._measured[winner], self._ranked.index(winner) + 1
+        account = give_account(
+            results, measured.known, self.chooser.rank_by, place, len(self.pool.spaces)
+        )
+        series = [one for one in self.pool.valid if one.setting is winner.setting]
+        levels = {one.n_clusters: one.fit.labels for one in [*series, winner]}
+        return replace(account, resamples=measured.resamples, levels=levels)
 
     def _doubts(self, winner: Candidate) -> Iterator[Doubt]:
         measured = self._measured[winner]
@@ -220,6 +235,19 @@ class ComparisonJudge(Judge):
                 )
         elif self.chooser.rank_by != "known":
             yield from self.ranking.close_rivals(winner, self.settings)
+
+
+def _read_stability(found: Resampled | None, k: int) -> tuple[dict[str, float], str]:
+    """Give the columns on stability, and any doubt."""
+    if k == 1:
+        return {"stability": 1.0, "prediction_strength": 1.0}, ""
+    if found is None:
+        return {}, "too few samples to judge stability"
+    is_stable = found.jaccard.min() >= THRESHOLDS["weakest_jaccard"]
+    return {
+        "stability": found.jaccard.mean(),
+        "prediction_strength": found.prediction_strength,
+    }, "" if is_stable else UNSTABLE
 
 
 def _names(candidate: Candidate) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from skclustval._selection import (
     Arena,
     Candidate,
@@ -53,11 +55,21 @@ class Ranking:
         splits = [one for setting in among for one in self._splits.get(setting, [])]
         return self.arena.close_rivals(winner, splits, self._evidence.passes)
 
+    def least_p_value(self, setting: Setting) -> float:
+        """Give the p-value of a variant's most significant split."""
+        tested = [one for one in self._pool.valid if one.setting is setting]
+        tested += [self._picks[setting]] if setting in self._picks else []
+        return float(np.fmin.reduce(self._evidence.p_values(tested), initial=1.0))
+
     def _propose(self, setting: Setting) -> list[Candidate]:
         own = [one for one in self._pool.valid if one.setting is setting]
         if own and self._has_families:
             own += propose_rivals(self._pool, setting, self.arena.views[own[0].space])
-        return [one for one in own if one.n_clusters > 1]
+        splits = [one for one in own if one.n_clusters > 1]
+        if self._pool.plan.k_values:
+            return splits
+        # The curves go further, but most such clusters would hold one specimen.
+        return [c for c in splits if 2 * c.n_clusters <= c.space.n_specimens] or splits
 
     def _pick(self, ranked: list[Candidate]) -> Candidate:
         """Take a variant's best split that passes the test, or else its best."""

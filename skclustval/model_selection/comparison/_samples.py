@@ -52,14 +52,7 @@ class Samples:
         if self._is_whole(sensor):
             return labels
         X, rows = self.tables[sensor], self.positions[sensor]
-        extended = np.full(count_rows(X), NOISE)
-        extended[rows] = labels
-        for row in np.setdiff1d(np.arange(len(extended)), rows):
-            # A preparation may make NaN of a flat scan, which then has no cluster.
-            with suppress(ValueError), np.errstate(all="ignore"):
-                Z = transform_through(assignment.transformers, take_rows(X, row[None]))
-                (extended[row],) = assignment.predict(Z)
-        return extended
+        return extend_labels(labels, rows, X, assignment)
 
     def faulty_rows(self, sensor: Any) -> Array:
         """Give the rows of a sensor's table that any sensor's fault has ruled out."""
@@ -97,6 +90,20 @@ class Samples:
     def _name(self, sensor: Any, row: int) -> str:
         X = self.tables[sensor]
         return repr(X.index[[row]].tolist()[0] if hasattr(X, "iloc") else int(row))
+
+
+def extend_labels(
+    labels: Array, rows: Array, X: Table, assignment: Assignment
+) -> Array:
+    """Add to the labels of some rows of X those of the others, one by one."""
+    extended = np.full(count_rows(X), NOISE)
+    extended[rows] = labels
+    for row in np.setdiff1d(np.arange(len(extended)), rows):
+        # A preparation may make NaN of a flat scan, which then has no cluster.
+        with suppress(ValueError), np.errstate(all="ignore"):
+            Z = transform_through(assignment.transformers, take_rows(X, row[None]))
+            (extended[row],) = assignment.predict(Z)
+    return extended
 
 
 def _of(sensor: Any) -> str:

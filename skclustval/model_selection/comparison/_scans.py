@@ -38,6 +38,13 @@ def find_faulty_scans(X: Table) -> dict[int, str]:
     return faults | dict.fromkeys(np.flatnonzero(is_flat).tolist(), "is flat")
 
 
+def find_rows_that_vary(X: Table) -> Array:
+    """Give the rows of a table of numbers that are not quite flat."""
+    scans = np.asarray(X)
+    is_numeric = scans.ndim == 2 and scans.dtype.kind in "fiu"
+    return np.flatnonzero(np.ptp(scans, axis=1) if is_numeric else [])
+
+
 def _read_scans(X: Table) -> Array | None:
     shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) != 2 or shape[1] < MIN_POINTS:

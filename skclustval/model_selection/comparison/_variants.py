@@ -7,8 +7,9 @@ from typing import Any
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from skclustval._input import check_features, is_table
 from skclustval._selection import Setting, grid_points, list_settings
-from skclustval._typing import Estimator
+from skclustval._typing import Estimator, Table
 from skclustval.cluster import KMeans
 
 PARTS = ("sensor", "preparation", "clusterer")
@@ -49,6 +50,22 @@ def list_variants(
             )
         )
     return variants
+
+
+def blame_cell(error: Exception, variant: Setting, X: Table) -> Exception:
+    """Name the text or missing cell, if any, on which a preparation may have failed."""
+    if not (variant.steps and is_table(X)):
+        return error
+    try:
+        check_features(X)
+    except ValueError as fault:
+        said = str(error).partition("\n")[0]
+        blamed = ValueError(
+            f"The preparation {variant.params['preparation']!r} failed ({said}) {fault}"
+        )
+        blamed.__cause__ = error
+        return blamed
+    return error
 
 
 def _check_named(options: Any, name: str, example: str) -> None:

@@ -86,7 +86,7 @@ def test_one_cloud_is_one_cluster(draw):
         (NINE, 3),
         (NINE + 1.7e9, 3),
         (NINE * 1e-9, 3),
-        (np.r_[NINE, NINE + 3e8], 6),
+        (np.r_[BLOBS, BLOBS + 3e8], 6),
         (np.repeat([0.0, 1, 5], 3)[:, None], 3),
         (np.vstack([GRID + 10 * np.array(c) for c in np.ndindex(3, 3)]), 9),
         (np.indices((10, 10)).reshape(2, -1).T / 9, 1),

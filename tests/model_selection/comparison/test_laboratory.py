@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from skclustval import ClusteringComparison, ClusterReport
@@ -98,3 +99,63 @@ def test_twelve_samples_are_enough():
     preparations = {"raw": None, "SNV": snv, "slope": np.diff}
     found = [compare(*scans(seed, 12), preparations) for seed in range(5)]
     assert sum(one.results_["adjusted_rand"][0] == 1 for one in found) >= 4
+
+
+def test_three_specimens_of_each_kind_are_enough():
+    found = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        kinds, specimens = np.arange(36) // 9, np.arange(36) // 3
+        centres = np.array([[0, 0], [12, 0], [40, 0], [40, 25]]) @ np.eye(2, 8)
+        X = rng.normal(centres[kinds] + rng.normal(size=(12, 8))[specimens], 0.3)
+        found.append(compare(X, None, {"raw": None}, groups=specimens).n_clusters_)
+    assert found.count(4) >= 9
+
+
+def test_snv_does_not_make_groups_of_blank_scans():
+    drifts = np.random.default_rng(0).normal(size=(10, 60, 50)).cumsum(axis=2)
+    assert sum(compare(X).n_clusters_ == 1 for X in drifts) >= 9
+
+
+def test_specimens_numbered_within_their_kind_are_doubted():
+    X, _ = scans(0)
+    found = compare(X, groups=np.arange(36) // 6)
+    assert doubt(found, "few_specimens" if found.n_clusters_ == 1 else "repeats_apart")
+    found = compare(X[::3], groups=np.arange(12) // 2)
+    assert "name of its own" in doubt(found, "few_specimens")
+    assert "several specimens" in doubt(
+        compare(X, groups=np.arange(36) // 2), "repeats_apart"
+    )
+    assert not doubt(compare(X, groups=np.arange(36) % 18), "repeats_apart")
+
+
+def test_a_cell_that_breaks_a_preparation_is_named():
+    X = pd.DataFrame(scans(0)[0])
+    X.iloc[3, 5] = np.nan
+    with pytest.raises(ValueError, match=r"(?s)'PCA' failed.*column 5.*X\['probe'\]"):
+        compare({"probe": X}, None, {"PCA": PCA(2)})
+    with pytest.raises(ValueError, match=r"pass X\.T"):
+        compare(scans(0)[0].T, scans(0)[1])
+
+
+def test_a_flat_scan_is_predicted_as_noise():
+    X, _ = scans(0)
+    found, new = compare(X), X[:4].copy()
+    new[1] = 2
+    with np.errstate(invalid="ignore"):
+        assert_array_equal(
+            found.predict(new), np.where([0, 1, 0, 0], -1, found.labels_[:4])
+        )
+        new[2, 0] = np.nan
+        with pytest.raises(ValueError, match="NaN"):
+            found.predict(new)
+
+
+def test_each_variant_knows_its_rank_and_its_p_value():
+    noise = np.random.default_rng(0).normal(size=(40, 6))
+    found = compare(noise, None, {"raw": None, "PCA": PCA(2)})
+    assert found.p_value_ == found.results_["p_value"].min()
+    second = found.variants_[found.results_["variant"][1]]
+    assert second.p_value_ == found.results_["p_value"][1]
+    found = compare(scans(0)[0], None, {"raw": None, "SNV": snv})
+    assert "ranks number 2 of 2" in list(found.variants_.values())[1].summary()

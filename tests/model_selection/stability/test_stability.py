@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -192,3 +193,15 @@ def test_leiden_is_tried_over_its_resolution_on_one_graph(monkeypatch):
     assert len(graphs) == 1 + 6
     with pytest.raises(ValueError, match="resolution alone"):
         fit(BLOBS, Leiden(), param_grid={"n_neighbors": [5, 9]})
+
+
+def test_wide_data_is_as_stable_as_its_principal_components():
+    X, _ = make_blobs(60, 400, centers=3, cluster_std=25, random_state=0)
+    wide, narrow, shuffled = (
+        ClusterStability(k_values=[3], random_state=0).fit(table)
+        for table in (X, PCA().fit_transform(X), X[::-1, ::-1])
+    )
+    assert wide.prediction_strength_ == shuffled.prediction_strength_
+    assert wide.prediction_strength_ == pytest.approx(
+        narrow.prediction_strength_, abs=0.05
+    )
