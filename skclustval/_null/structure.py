@@ -20,6 +20,7 @@ on which other partitions were tried. So only those that matter need to be teste
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from numbers import Real
 
 import numpy as np
@@ -105,18 +106,19 @@ class StructureTest:
 
     def p_values(self, labellings: Sequence[Array]) -> Array:
         """Test some labellings of all rows, which have no noise."""
+        compactness = partial(self._compactness, self._beat_clouds)
         p_values = np.ones(len(labellings))
-        tests = [partial(self._compactness, self._beat_clouds), self._valleys]
+        tests: list[Callable] = [compactness, self._valleys]
         with serial_blas(0):
             # The cheaper test comes first, as it often settles the verdict.
             for test in tests[::-1] if self._known_valleys else tests:
-                if len(rows := np.flatnonzero(p_values > SETTLED * self.level.alpha)):
-                    found = test([labellings[at] for at in rows])
-                    p_values[rows] = np.minimum(p_values[rows], found)
-            if len(rows := np.flatnonzero(p_values <= self.level.alpha)) and self._made:
+                if (is_open := p_values > SETTLED * self.level.alpha).any():
+                    found = test(list(compress(labellings, is_open)))
+                    p_values[is_open] = np.minimum(p_values[is_open], found)
+            if (passes := p_values <= self.level.alpha).any() and self._made:
                 beat = partial(self._beat, self._made)
-                found = self._compactness(beat, [labellings[at] for at in rows])
-                p_values[rows] = np.maximum(p_values[rows], found)
+                found = self._compactness(beat, list(compress(labellings, passes)))
+                p_values[passes] = np.maximum(p_values[passes], found)
         # Further digits would only show the rounding of the data.
         return np.array([float(f"{p_value:.3g}") for p_value in p_values])
 
