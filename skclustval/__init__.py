@@ -1,5 +1,6 @@
 """Choose the number of clusters and validate clusterings inside scikit-learn."""
 
+from skclustval._inspection import match_clusters
 from skclustval.model_selection import (
     AutoCluster,
     ClusterIndexSearch,
@@ -26,4 +27,5 @@ __all__ = [
     "RankedClusterings",
     "compare_clusterings",
     "make_cluster_scorer",
+    "match_clusters",
 ]

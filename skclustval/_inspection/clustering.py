@@ -1,7 +1,7 @@
 """A fitted estimator, or plain labels, with the rows that they describe."""
 
 from collections.abc import Sequence
-from math import ceil
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -18,14 +18,22 @@ from skclustval._input import (
     is_table,
     take_rows,
 )
+from skclustval._inspection.description import Description, is_texts
+from skclustval._inspection.origin import (
+    FITTED,
+    NEW,
+    REORDERED,
+    Origin,
+    check_sensor,
+    compare_columns,
+    find_origin,
+    naming_the_mend,
+)
 from skclustval._inspection.tables import is_mixed
 from skclustval._pipelines import transform_through
 from skclustval._selection import Fitted
-from skclustval._statistics import Data, lazy, shuffle_strata
+from skclustval._statistics import Data, lazy
 from skclustval._typing import Array, Estimator, MetricLike, Table
-
-#: This many rows tell whether X is what an estimator was fitted on.
-SPOT_CHECK = 256
 
 
 class Clustering:
@@ -37,13 +45,13 @@ class Clustering:
         Each row's position in `names`, or -1 for noise.
     names : ndarray
         The user's label of each cluster.
-    is_stored : bool
-        Whether these are the rows of an estimator's fit, with its ``labels_``.
+    origin : Origin or None
+        Whether these are the rows of an estimator's fit. None with plain labels.
     is_faulty : ndarray of shape (n_rows,)
         The scans that a comparison set aside, which would distort a map or a mean.
     """
 
-    is_stored = False
+    origin: Origin | None = None
 
     def __init__(
         self,
@@ -70,22 +78,40 @@ class Clustering:
     ) -> Self:
         """Look through Pipelines and searches for the labels and their space."""
         fitted = take_apart(estimator)
-        X, steps, (metric, params) = (
-            fitted.own_table(X),
-            fitted.transformers,
-            fitted.metric(metric),
-        )
-        faulty, covered = _cover_faulty(fitted, X)
-        Z = transform_through(steps, covered)
-        labels, is_stored = _label(fitted, Z)
-        if covered is not X and not is_stored:
-            Z = transform_through(steps, X)
-            labels, is_stored = _label(fitted, Z)
+        steps, (metric, params) = fitted.transformers, fitted.metric(metric)
+        with naming_the_mend():
+            X, given = fitted.own_table(X), X
+            if not steps or fitted.clusterer is estimator:  # or the steps compare them
+                compare_columns(estimator, X)
+            faulty, covered = _cover_faulty(fitted, X)
+            origin = None
+            if covered is not X:
+                with suppress(ValueError):  # the second try will say so
+                    origin = find_origin(fitted, Z := transform_through(steps, covered))
+            if origin is None or origin.kind != FITTED:
+                origin = find_origin(fitted, Z := transform_through(steps, X))
+            if X is given and origin.kind not in (FITTED, REORDERED):
+                check_sensor(fitted, X)
         clustering = cls(
-            X, labels, metric, metric_params=params, Z=Z, transformers=steps
+            X, origin.labels, metric, metric_params=params, Z=Z, transformers=steps
         )
-        clustering.is_stored = clustering.is_faulty[faulty] = is_stored
+        clustering.origin = origin
+        clustering.is_faulty[faulty] = clustering.is_stored
         return clustering
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether these are the rows of an estimator's fit, with its ``labels_``."""
+        return self.origin is not None and self.origin.kind == FITTED
+
+    @property
+    def remark(self) -> str:
+        """What a plot of these rows must say, if they are not the fitted ones."""
+        if self.origin is None or self.origin.kind != NEW:
+            return ""
+        if (is_outside := self.origin.is_outside) is None:
+            return "new rows"
+        return f"new rows, of which {is_outside.mean():.0%} fit no cluster"
 
     @lazy
     def data(self) -> Data:
@@ -116,26 +142,24 @@ class Clustering:
             names = [f"x{column}" for column in range(width)]
         return list(map(str, names))
 
-    @property
-    def original(self) -> tuple[Table, list[str] | None] | None:
-        """The table to describe clusters by, with its names unless it has its own."""
+    @lazy
+    def description(self) -> Description | None:
+        """What to describe the clusters by, unless X holds only distances."""
         if self._metric == "precomputed" and not self.transformers:
             return None
-        return (self.X, None) if is_table(self.X) else (self.Z, self.space_names)
+        if is_table(self.X):
+            # An identifier that was clustered must show among the reasons.
+            is_clustered = self.origin is not None and not self.transformers
+            return Description(self.X, keeps_numbers=is_clustered)
+        if not is_texts(np.fromiter(self.X, object), least_words=0):
+            return Description(self.Z, self.space_names)
+        if any(hasattr(step, "vocabulary_") for step in self.transformers[-1:]):
+            return Description(self.Z, self.space_names, texts=self.X)
+        return Description(self.X)
 
     def per_row(self, values: Table, name: str) -> Array:
         """Check one value for each row."""
         return check_per_row(values, self.X, self.n_rows, name)
-
-
-def sample_rows(codes: Array, most: int) -> Array:
-    """Draw about `most` rows, always the same, so that no cluster goes missing."""
-    if (n_rows := len(codes)) <= most:
-        return np.arange(n_rows)
-    strata = shuffle_strata(codes - NOISE, np.random.default_rng(0))
-    least = most / (4 * len(strata))
-    drawn = [rows[: ceil(max(len(rows) * most / n_rows, least))] for rows in strata]
-    return np.sort(np.concatenate(drawn))
 
 
 def take_apart(estimator: Estimator) -> Fitted:
@@ -170,23 +194,3 @@ def _cover_faulty(fitted: Fitted, X: Table) -> tuple[Array, Table]:
     rows = np.arange(len(is_noise))
     rows[faulty[is_noise[faulty]]] = np.setdiff1d(rows, faulty)[0]
     return faulty, take_rows(X, rows)
-
-
-def _label(fitted: Fitted, Z: Table) -> tuple[Array, bool]:
-    """Give the stored labels if they belong to these rows, or else predict."""
-    stored, predict, clusterer = fitted.labels, fitted.predict, fitted.clusterer
-    n_rows = count_rows(Z)
-    if stored is not None and len(stored) == n_rows:
-        stored = np.asarray(stored)
-        # Predicting by the nearest training row takes quadratic time: try a few rows.
-        rows = np.flatnonzero(stored != NOISE)[:: -(-n_rows // SPOT_CHECK)]
-        if predict is None or not len(rows):
-            return stored, True
-        if np.array_equal(predict(take_rows(Z, rows)), stored[rows]):
-            return stored, True
-    if predict is None:
-        raise ValueError(
-            f"X has {n_rows} rows, but {type(clusterer).__name__} was fitted on "
-            f"{len(clusterer.labels_)} and cannot predict. Pass the rows of its fit."
-        )
-    return np.asarray(predict(Z)), False

@@ -7,10 +7,20 @@ import numpy as np
 from scipy import linalg
 from sklearn.decomposition import PCA, IncrementalPCA
 
-from skclustval._input import check_integer, count_columns, is_unreadable
-from skclustval._inspection.clustering import Clustering, sample_rows
+from skclustval._input import (
+    check_integer,
+    column_names,
+    count_columns,
+    holds_numbers,
+    is_table,
+    is_unreadable,
+    missing_as_nan,
+    split_columns,
+)
+from skclustval._inspection.clustering import Clustering
+from skclustval._selection import sample_rows
 from skclustval._statistics import Data
-from skclustval._typing import Array, Estimator
+from skclustval._typing import Array, Estimator, Table
 
 MAX_POINTS = 20_000
 #: Scaling takes memory quadratic, and time cubic, in the rows.
@@ -27,10 +37,16 @@ class Projection(NamedTuple):
     #: loadings[feature, axis] and the features' names, unless there are only distances.
     loadings: Array | None = None
     feature_names: list[str] | None = None
+    #: The names of the axes, if they are the user's own.
+    axis_names: Sequence[str] | None = None
 
 
-def project(clustering: Clustering, components: Sequence[int] = (1, 2)) -> Projection:
+def project(
+    clustering: Clustering, components: Sequence[int] = (1, 2), embedding: Table = None
+) -> Projection:
     """Find principal components, or principal coordinates if there are no features."""
+    if embedding is not None:
+        return read_embedding(clustering, embedding)
     axes, data = _check_components(components), clustering.data
     rows = sample_rows(
         clustering.codes, MAX_POINTS if data.has_features else MAX_SCALED_POINTS
@@ -64,6 +80,29 @@ def project(clustering: Clustering, components: Sequence[int] = (1, 2)) -> Proje
         None if loadings is None else _take_axes(loadings, axes),
         names,
     )
+
+
+def read_embedding(clustering: Clustering, embedding: Table) -> Projection:
+    """Take the user's own map, without the rows that have no place on it."""
+    shape = clustering.n_rows, 2
+    if not is_table(embedding) or np.shape(embedding) != shape:
+        raise ValueError(
+            f"embedding must have two coordinates for each row, so the shape {shape}, "
+            f"not {np.shape(embedding)}. Of more columns, pass the two to draw."
+        )
+    if hasattr(embedding, "iloc"):
+        clustering.per_row(embedding.iloc[:, 0], "embedding")
+    columns = [cells for cells, _ in split_columns(embedding)]
+    if not all(map(holds_numbers, columns)):
+        raise ValueError("embedding must hold numbers, but has texts or dates.")
+    points = np.column_stack([missing_as_nan(cells) for cells in columns]).astype(float)
+    rows = np.flatnonzero(np.isfinite(points).all(axis=1))
+    if not len(rows):
+        raise ValueError("embedding has no row with two finite coordinates.")
+    rows = rows[sample_rows(clustering.codes[rows], MAX_POINTS)]
+    own = [name for name in column_names(embedding) or () if isinstance(name, str)]
+    names = own if len(own) == 2 else ["Embedding 1", "Embedding 2"]
+    return Projection(rows, points[rows], None, axis_names=names)
 
 
 def _check_components(components: Any) -> list[int]:

@@ -14,6 +14,7 @@ from skclustval._input import (
     is_missing,
     missing_mask,
     name_key,
+    read_column,
     split_columns,
     with_order,
 )
@@ -34,14 +35,22 @@ def is_mixed(X: Table) -> bool:
 
 def read_columns(X: Table) -> Iterator[Array]:
     """Give each column as floats with NaN, booleans, times, or objects with None."""
-    for cells, categories in split_columns(X):
-        if cells.dtype.kind == "b" or (cells.dtype.kind in "mM" and categories is None):
-            yield cells
-        elif cells.dtype.kind in "iuf" and categories is None:
-            yield cells.astype(float, copy=False)
-        else:
-            objects = _read_objects(cells, is_category=categories is not None)
-            yield with_order(objects, categories)
+    return (_normalise(*column) for column in split_columns(X))
+
+
+def read_cells(column: Table) -> Array:
+    """Read a list, an array or a Series as `read_columns` does a column."""
+    return _normalise(*read_column(column))
+
+
+def _normalise(cells: Array, categories: list | None) -> Array:
+    # A float32 stays one, so that it compares with a rule's bound as its owner's does.
+    if cells.dtype.kind == "b" or (cells.dtype.kind in "fmM" and categories is None):
+        return cells
+    if cells.dtype.kind in "iu" and categories is None:
+        return cells.astype(float)
+    objects = _read_objects(cells, is_category=categories is not None)
+    return with_order(objects, categories)
 
 
 def _read_objects(cells: Array, is_category: bool) -> Array:
@@ -85,14 +94,16 @@ def encode_texts(values: Array, most: int | None = None) -> tuple[Array, list[st
     return renumbered[codes], [*(names[code] for code in kept), "all others"]
 
 
+def time_unit(spread: float) -> tuple[str, str, int]:
+    """Give the longest of `TIME_UNITS` that times with this spread vary by."""
+    return next((row for row in TIME_UNITS if spread >= 2 * row[2]), TIME_UNITS[-1])
+
+
 def format_time(seconds: float, spread: float, is_date: bool) -> str:
     """Write a date or a duration in the longest unit that such values vary by."""
     if np.isnan(seconds):
         return MISSING
-    scale = spread or (0 if is_date else abs(seconds))
-    name, unit, length = next(
-        (row for row in TIME_UNITS if scale >= 2 * row[2]), TIME_UNITS[-1]
-    )
+    name, unit, length = time_unit(spread or (0 if is_date else abs(seconds)))
     if is_date:
         moment = np.datetime64(round(seconds), "s")
         return str(np.datetime_as_string(moment, unit)).replace("T", " ")  # type: ignore[call-overload]

@@ -22,6 +22,7 @@ from skclustval._selection.doubts import are_components, stray_doubt
 from skclustval._selection.evidence import Evidence
 from skclustval._selection.fitted import Fitted
 from skclustval._selection.judge import Findings, Judge
+from skclustval._selection.kept import Kept, keep_rows, sample_rows
 from skclustval._selection.panel import Panel
 from skclustval._selection.plain import purity, with_plain_groups
 from skclustval._selection.problem import (
@@ -50,6 +51,7 @@ __all__ = [
     "Findings",
     "Fitted",
     "Judge",
+    "Kept",
     "Labellings",
     "Panel",
     "Plan",
@@ -68,10 +70,12 @@ __all__ = [
     "describe_candidates",
     "encode_groups",
     "grid_points",
+    "keep_rows",
     "list_settings",
     "panel",
     "purity",
     "refuse_all",
+    "sample_rows",
     "say_tried",
     "stray_doubt",
     "tabulate_curves",

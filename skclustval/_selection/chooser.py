@@ -16,7 +16,13 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skclustval._base import VersionedEstimator
-from skclustval._input import check_columns, check_is_instance, count_rows, draw_seed
+from skclustval._input import (
+    check_columns,
+    check_is_instance,
+    count_rows,
+    draw_seed,
+    encode_labels,
+)
 from skclustval._parallel import limit_threads
 from skclustval._pipelines import flatten, transform_through
 from skclustval._selection.candidates import Candidate, Pool, refuse_all
@@ -24,6 +30,7 @@ from skclustval._selection.doubts import find_doubts, stray_doubt
 from skclustval._selection.evidence import Evidence
 from skclustval._selection.judge import Judge
 from skclustval._selection.k_range import next_range
+from skclustval._selection.kept import keep_rows
 from skclustval._selection.problem import Plan, Rows, Setting
 from skclustval._selection.selection import Selection
 from skclustval._selection.spaces import Space, check_some_open, open_spaces
@@ -214,6 +221,7 @@ class Chooser(
             strays=strays,
             sensor=winner.setting.sensor,
             metric=pool.plan.metric,
+            kept=keep_rows(space.data, encode_labels(winner.fit.labels)[0]),
         )
         for name in ("p_value_", *getattr(self, "_own_attributes", ())):
             self.__dict__.pop(name, None)

@@ -10,10 +10,16 @@ from sklearn.frozen import FrozenEstimator
 from skclustval._input import check_clusterer
 from skclustval._pipelines import flatten, metric_of, transform_through
 from skclustval._selection.chooser import Chooser
+from skclustval._selection.kept import Kept
 from skclustval._selection.selection import Selection
 from skclustval._statistics import Data
 from skclustval._typing import Array, Estimator, MetricLike, Table
-from skclustval.cluster import InductiveClusterer, fit_labels
+from skclustval.cluster import (
+    HierarchicalClustering,
+    InductiveClusterer,
+    Leiden,
+    fit_labels,
+)
 
 
 class Fitted(NamedTuple):
@@ -25,16 +31,19 @@ class Fitted(NamedTuple):
     predict: Callable[[Table], Array] | None
     #: The record of the innermost chooser on the way to the clusterer.
     selection: Selection | None
+    #: Some or all of the fitted rows, by their positions in the user's table.
+    kept: Kept | None = None
 
     @classmethod
     def of(cls, estimator: Estimator) -> "Fitted":
         """Take an estimator apart."""
         transformers: list[Estimator] = []
         predict: Any = None
-        selection = None
+        selection = kept = None
         while True:
             *steps, estimator = (step for _, step in flatten(estimator))
             transformers += steps
+            kept = kept or _kept_by(estimator)
             if isinstance(estimator, Chooser) and estimator.__sklearn_is_fitted__():
                 selection, predict = estimator._selection, estimator._assignment.predict
                 if not hasattr(estimator, "best_estimator_"):  # it is its own clusterer
@@ -49,7 +58,7 @@ class Fitted(NamedTuple):
                 estimator = estimator.best_estimator_
             else:
                 predict = predict or getattr(estimator, "predict", None)
-                return cls(transformers, estimator, predict, selection)
+                return cls(transformers, estimator, predict, selection, kept)
 
     @property
     def labels(self) -> Array | None:
@@ -93,3 +102,20 @@ class Fitted(NamedTuple):
         if self.predict is not None:
             return np.asarray(self.predict(Z))
         return fit_labels(clone(self.clusterer), Z)
+
+
+def _kept_by(estimator: Estimator) -> Kept | None:
+    if not hasattr(estimator, "labels_"):
+        return None
+    if isinstance(estimator, Chooser):
+        kept, rows = estimator._selection.kept, estimator._selection.fitted_rows
+        return (
+            kept if kept is None or rows is None else Kept(kept.data, rows[kept.rows])
+        )
+    if isinstance(estimator, Leiden):
+        return Kept(estimator._known.data, estimator._rows)
+    if isinstance(estimator, HierarchicalClustering):
+        return Kept(estimator._known, np.arange(len(estimator.labels_)))
+    if isinstance(estimator, InductiveClusterer):
+        return Kept(estimator._nearest.known, np.arange(len(estimator.labels_)))
+    return None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from skclustval._selection.kept import Kept
 from skclustval._selection.text import Summary, paragraph, summarise
 from skclustval._typing import Array
 
@@ -116,6 +117,8 @@ class Selection:
     known_groups: Sequence[Any] | None = None
     #: The greatest p-value that counts as structure.
     alpha: float = 0.05
+    #: A few of the `fitted_rows`, by their positions among those.
+    kept: Kept | None = None
 
     @property
     def labels(self) -> Array:

@@ -127,7 +127,7 @@ class ConsensusDisplay(Display):
         ax.barh(starts, band, sizes, left=band / 4, color=fills, align="edge")
         ax.bar(starts, band, sizes, bottom=band / 4, color=fills, align="edge")
         has_room = sizes >= n / 50
-        texts = literals(self.names, 20)
+        texts = literals(self.names, 32)
         names = ["noise" if code == NOISE else texts[code] for code in codes[has_room]]
         ax.set_yticks((starts + sizes / 2)[has_room], names, fontsize=SMALL)
         ax.set(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from skclustval._inspection import take_apart
+from skclustval._inspection import Clustering, take_apart
 from skclustval._selection import Selection
 from skclustval._typing import Estimator
 from skclustval.plot._style import require
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 
 class Display:
     """Stores what it draws. After ``plot`` it has `figure_`, `ax_` and `axes_`."""
+
+    #: What to say above the axes, if the rows are not the fitted ones.
+    _remark = ""
+
+    def _of(self, clustering: Clustering) -> Self:
+        self._remark = clustering.remark
+        return self
 
     def _size(self) -> tuple[float, float]:
         """Give the size in inches at which the plot is legible."""

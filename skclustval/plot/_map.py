@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from skclustval._input import NOISE, check_integer
-from skclustval._inspection import MISSING, Clustering, encode_texts, largest, project
+from skclustval._inspection import (
+    MISSING,
+    Clustering,
+    Projection,
+    encode_texts,
+    largest,
+    project,
+)
 from skclustval._typing import Array, Estimator, MetricLike, Table
 from skclustval.plot._coloring import Coloring, color_rows
 from skclustval.plot._display import Display
@@ -27,6 +34,7 @@ from skclustval.plot._style import (
     badge,
     badge_entries,
     fit_badges,
+    literal,
     literals,
     note,
     open_frame,
@@ -52,7 +60,8 @@ class ClusterMapDisplay(Display):
 
     Rows that have only distances (precomputed, or Gower's) are placed by classical
     scaling. Above 20,000 rows, or 1,200 with only distances, a sample of each cluster
-    is drawn. A badge marks the centre of each cluster's points.
+    is drawn. A badge marks the centre of each cluster's points, and stands beside a
+    cluster that it would hide.
 
     Parameters
     ----------
@@ -76,6 +85,8 @@ class ClusterMapDisplay(Display):
         The numbers of the axes.
     sample_names : ndarray of shape (n_points,), default=None
         Each point's name.
+    axis_names : pair of str, default=None
+        The names of the axes, if they are no components.
 
     Attributes
     ----------
@@ -108,12 +119,14 @@ class ClusterMapDisplay(Display):
         n_samples: int | None = None,
         components: Sequence[int] = (1, 2),
         sample_names: Array | None = None,
+        axis_names: Sequence[str] | None = None,
     ) -> None:
         self.points, self.codes, self.names = points, codes, names
         self.explained_variance_ratio = explained_variance_ratio
         self.loadings, self.feature_names = loadings, feature_names
         self.y, self.n_samples = y, n_samples
         self.components, self.sample_names = components, sample_names
+        self.axis_names = axis_names
 
     @classmethod
     def from_estimator(
@@ -124,6 +137,7 @@ class ClusterMapDisplay(Display):
         *,
         components: Sequence[int] = (1, 2),
         sample_names: Table = None,
+        embedding: Table = None,
         ax: Any = None,
         **options: Any,
     ) -> Self:
@@ -142,6 +156,8 @@ class ClusterMapDisplay(Display):
         sample_names : array-like of shape (n_samples,), default=None
             Written beside the points, except where a name is None or empty. Of more
             than 200, the outermost are written.
+        embedding : array-like of shape (n_samples, 2), default=None
+            Your own coordinates, such as UMAP's, to draw in place of the components.
         ax, **options
             As in :meth:`plot`.
 
@@ -151,7 +167,9 @@ class ClusterMapDisplay(Display):
             The display.
         """
         clustering = Clustering.from_estimator(estimator, X)
-        return cls._read(clustering, y, components, sample_names).plot(ax, **options)
+        plane = project(clustering, components, embedding)
+        display = cls._read(clustering, plane, y, components, sample_names)
+        return display.plot(ax, **options)
 
     @classmethod
     def from_labels(
@@ -163,6 +181,7 @@ class ClusterMapDisplay(Display):
         metric: MetricLike = "auto",
         components: Sequence[int] = (1, 2),
         sample_names: Table = None,
+        embedding: Table = None,
         ax: Any = None,
         **options: Any,
     ) -> Self:
@@ -179,7 +198,7 @@ class ClusterMapDisplay(Display):
         metric : str or callable, default="auto"
             "precomputed" and "gower" map distances, and all others the features.
             "auto" is "gower" for a table with text or missing cells.
-        components, sample_names
+        components, sample_names, embedding
             As in :meth:`from_estimator`.
         ax, **options
             As in :meth:`plot`.
@@ -190,17 +209,20 @@ class ClusterMapDisplay(Display):
             The display.
         """
         clustering = Clustering(X, labels, metric)
-        return cls._read(clustering, y, components, sample_names).plot(ax, **options)
+        plane = project(clustering, components, embedding)
+        display = cls._read(clustering, plane, y, components, sample_names)
+        return display.plot(ax, **options)
 
     @classmethod
     def _read(
         cls,
         clustering: Clustering,
+        plane: Projection,
         y: Table = None,
         components: Sequence[int] = (1, 2),
         sample_names: Table = None,
     ) -> Self:
-        rows, points, explained, loadings, features = project(clustering, components)
+        rows, points, explained, loadings, features, axis_names = plane
         if sample_names is not None:
             sample_names = clustering.per_row(sample_names, "sample_names")[rows]
         return cls(
@@ -214,7 +236,8 @@ class ClusterMapDisplay(Display):
             n_samples=clustering.n_rows,
             components=components,
             sample_names=sample_names,
-        )
+            axis_names=axis_names,
+        )._of(clustering)
 
     def plot(
         self,
@@ -249,7 +272,7 @@ class ClusterMapDisplay(Display):
         """
         if loadings and self.loadings is None:
             raise ValueError(
-                "These rows have distances but no coordinates, so there are no "
+                "This map is of distances or of an embedding, so there are no "
                 "loadings. Leave loadings=False."
             )
         if not isinstance(loadings, bool):
@@ -274,15 +297,17 @@ class ClusterMapDisplay(Display):
             side_legend(ax, handles, labels, ncols=-(-len(entries) // LEGEND_ROWS))
         ax.set(xlabel=self._name_axis(0), ylabel=self._name_axis(1))
         open_frame(ax)
-        notes = []
+        notes = [self._remark]
         if len(self.points) < (self.n_samples or 0):
             notes.append(f"{len(self.points):,} of {self.n_samples:,} rows")
         if self.sample_names is not None:
             notes.append(draw_names(ax, self.points, self.sample_names))
-        note(ax, ", ".join(filter(None, notes)))
+        note(ax, *notes)
         return self
 
     def _name_axis(self, at: int) -> str:
+        if self.axis_names:
+            return literal(self.axis_names[at], 60)
         name = (
             f"{'Coordinate' if self.loadings is None else 'PC'} {self.components[at]}"
         )
@@ -335,15 +360,19 @@ class ClusterMapDisplay(Display):
         """Put a badge on each cluster, and give the legend's entries for colours."""
         sizes = np.bincount(self.codes[self.codes != NOISE])
         named, palette = largest(sizes, MAX_NAMED), coloring.palette
-        centres = [self.points[self.codes == code].mean(axis=0) for code in named]
-        places = spread_out(centres, np.ptp(self.points, axis=0))
+        named = named[sizes[named] > 0]
+        groups = [self.points[self.codes == code] for code in named]
+        centres = [points.mean(axis=0) for points in groups]
+        places = spread_out(groups, np.ptp(self.points, axis=0))
+        ax.update_datalim(np.reshape(places, (-1, 2)))
+        ax.autoscale_view()
         for code, centre, place in zip(named, centres, places, strict=True):
             color = MUTED if coloring.is_known else palette(code)
             ax.annotate(
                 badge(self.names, code),
                 tuple(centre),
                 tuple(place),
-                arrowprops={"arrowstyle": "-", "color": INK, "shrinkB": 0},
+                arrowprops={"arrowstyle": "-", "color": INK, "shrinkB": 3},
                 ha="center",
                 va="center",
                 fontsize=SMALL,

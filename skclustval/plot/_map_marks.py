@@ -84,16 +84,24 @@ def draw_loadings(
     ax.autoscale_view()
 
 
-def spread_out(centres: list[Array], extent: Array) -> list[Array]:
-    """Move each badge along a spiral from its centre until it covers no other."""
-    badge = np.where(extent, extent, 1) * (0.045, 0.055)
+def spread_out(groups: list[Array], extent: Array) -> list[Array]:
+    """Move each badge along a spiral, off other badges and clusters it would hide."""
+    badge = np.where(extent, extent, 1) * (0.05, 0.06)
     turns = np.arange(400) * 0.7
     spiral = np.c_[np.cos(turns), np.sin(turns)] * np.sqrt(turns / 5)[:, None] * badge
-    places: list[Array] = []
-    for centre in centres:
-        gaps = (centre + spiral[:, None] - np.reshape(places, (-1, 2))) / badge
-        is_free = (np.linalg.norm(gaps, axis=2) >= 1).all(axis=1)
-        places.append(centre + spiral[is_free.argmax()])
+    # What to keep clear of: a place, and a distance from it in badges' widths.
+    taken = []
+    for points in groups:
+        middle = np.median(points, axis=0)
+        radius = np.median(np.linalg.norm((points - middle) / badge, axis=1))
+        if radius < 0.75:
+            taken.append((*middle, 0.8 + 1.5 * radius))
+    places = []
+    for points in groups:
+        tried, others = points.mean(axis=0) + spiral, np.reshape(taken, (-1, 3))
+        gaps = np.linalg.norm((tried[:, None] - others[:, :2]) / badge, axis=2)
+        places.append(tried[(gaps >= others[:, 2]).all(axis=1).argmax()])
+        taken.append((*places[-1], 1))
     return places
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Self
 
@@ -38,10 +39,10 @@ class ProfileDisplay(Display):
     """Each cluster's means, in the units of the table that you pass.
 
     A table is drawn as a heat map. Its colour is the distance from the overall mean in
-    standard deviations, and its text is the mean, or a category's share. Signals are
-    drawn as mean curves with a band of one standard deviation. Of more than 40
-    clusters, the largest are drawn. Make one with :meth:`from_estimator` or
-    :meth:`from_labels`.
+    standard deviations, and its text is the mean, a skewed column's median, or a
+    category's share. Signals are drawn as mean curves with a band of one standard
+    deviation. Of more than 40 clusters, the largest are drawn. Make one with
+    :meth:`from_estimator` or :meth:`from_labels`.
 
     Parameters
     ----------
@@ -121,11 +122,12 @@ class ProfileDisplay(Display):
         return cls._read(Clustering(X, labels)).plot(ax, **options)
 
     @classmethod
-    def _read(cls, clustering: Clustering) -> Self:
+    def _read(cls, clustering: Clustering, profiles: Profiles | None = None) -> Self:
         if not clustering.k:
             raise ValueError("Every row is noise, so there is no cluster to profile.")
-        profiles = Profiles(clustering, largest(clustering.sizes, MAX_NAMED))
-        return cls(profiles=profiles, names=clustering.names)
+        if profiles is None or clustering.k > MAX_NAMED:
+            profiles = Profiles(clustering, largest(clustering.sizes, MAX_NAMED))
+        return cls(profiles=profiles, names=clustering.names)._of(clustering)
 
     def plot(
         self,
@@ -185,7 +187,9 @@ class ProfileDisplay(Display):
         longest = max((len(row) for f in features for row in self._cells(f)), default=0)
         column = max(0.55, 0.075 * longest + 0.15) if k <= MAX_WRITTEN else 0.26
         height = 0.25 * len(features) + (2.4 if self._has_long_names() else 1.2)
-        return max(6.4, column * k + 3.2), max(height, 2.8)
+        names = literals([self.feature_names[at] for at in features], 40)
+        margin = max(3.2, 0.065 * max(map(len, names), default=0) + 1.8)
+        return max(6.4, column * k + margin), max(height, 2.8)
 
     def _curves_size(self) -> tuple[float, float]:
         k = len(self.means)
@@ -205,7 +209,8 @@ class ProfileDisplay(Display):
         return sorted(list(dict.fromkeys(turns or range(most)))[:most])
 
     def _cells(self, feature: int) -> list[str]:
-        return [self.profiles.format(feature, mean) for mean in self.means[:, feature]]
+        values = self.profiles.values[:, feature]
+        return [self.profiles.format(feature, value) for value in values]
 
     def _draw_heatmap(self, ax: Axes, features: list[int], palette: Palette) -> None:
         if not features:
@@ -218,11 +223,19 @@ class ProfileDisplay(Display):
         image = ax.imshow(contrasts, "PuOr_r", aspect="auto", vmin=-limit, vmax=limit)
         if len(clusters) <= MAX_WRITTEN:
             write_cells(ax, image, [self._cells(feature) for feature in features])
-        names = literals([self.feature_names[feature] for feature in features], 32)
+        names = literals([self.feature_names[feature] for feature in features], 40)
+        marks = [" (median)" * bool(self.profiles.is_skewed[at]) for at in features]
+        names = [name + mark for name, mark in zip(names, marks, strict=True)]
         ax.set_yticks(range(len(features)), names, fontsize=SMALL)
+        labels = literals(self.names[clusters], 20)
+        if len(clusters) <= MAX_WRITTEN:  # the columns have room for a few lines
+            labels = [
+                textwrap.fill(name, 16, break_long_words=False)
+                for name in literals(self.names[clusters], 32)
+            ]
         ax.set_xticks(
             range(len(clusters)),
-            literals(self.names[clusters], 20),
+            labels,
             fontsize=SMALL,
             rotation=90 * self._has_long_names(),
         )
@@ -235,8 +248,9 @@ class ProfileDisplay(Display):
         bar = ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.02)
         bar.set_label("Standard deviations\nfrom the mean", fontsize=SMALL)
         bar.ax.tick_params(labelsize=SMALL)
-        if len(features) < len(self.feature_names):
-            note(ax, f"{len(features)} of {len(self.feature_names):,} features")
+        n_shown, n_features = len(features), len(self.feature_names)
+        shown = f"{n_shown} of {n_features:,} features" * (n_shown < n_features)
+        note(ax, self._remark, shown)
 
     def _clusters_title(self) -> str:
         k, total = len(self.means), len(self.names)
@@ -261,6 +275,10 @@ class ProfileDisplay(Display):
         count = 1 if k <= MAX_OVERLAID else k
         panels = self._open_panels(ax, count, PANEL_COLUMNS, self._curves_size())
         overall, lines = profiles.overall[numeric], []
+        note(
+            panels[min(count, PANEL_COLUMNS) - 1],
+            self._remark and self._remark + "\n" * (count > 1),
+        )
         origin = overall if difference else 0
         for at, code in enumerate(profiles.clusters):
             panel, color = panels[at % count], palette(code)

@@ -135,7 +135,7 @@ class SilhouetteDisplay(Display):
             names=clustering.names,
             sizes=clustering.sizes,
             mean=found.mean,
-        )
+        )._of(clustering)
 
     def plot(self, ax: Any = None, *, colors: Any = None) -> Self:
         """Draw the display.
@@ -180,14 +180,14 @@ class SilhouetteDisplay(Display):
         ax.set_xlabel(f"Silhouette (dashed: the mean, {self.mean:.2f})")
         ax.set_ylabel("Cluster (rows, mean)")
         ax.spines[["top", "right", "left"]].set_visible(False)
-        note(ax, self._omissions(len(shown)))
+        note(ax, self._remark, self._omissions(len(shown)))
         return self
 
     def _size(self) -> tuple[float, float]:
         return 6.4, max(4, 0.24 * min(len(self.names), MAX_NAMED) + 1)
 
     def _describe(self, codes: Array) -> list[str]:
-        names = literals(self.names, 22)
+        names = literals(self.names, 32)
         return [
             f"{names[code]} ({self.sizes[code]:,}, {self.values[code].mean():.2f})"
             for code in codes

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from os.path import commonprefix
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -39,6 +39,20 @@ MAX_LINEAR_K = 25
 
 #: Gives the colour of a position among the sorted labels.
 Palette = Callable[[int], str]
+
+
+class Name(str):
+    """A user's name for a cluster, whose badge still shows its `label`."""
+
+    label: Any
+
+    def __new__(cls, text: str, label: Any) -> Self:
+        name = super().__new__(cls, text)
+        name.label = label
+        return name
+
+    def __reduce__(self) -> tuple:
+        return type(self), (str(self), self.label)
 
 
 def require(module: str) -> Any:
@@ -93,8 +107,10 @@ def literal(value: Any, width: int = 28) -> str:
     """Make users' text one short line that matplotlib draws as it is."""
     text = "".join(char if char.isprintable() else " " for char in str(value))
     if len(text) > width:  # names that share their start often differ at their end
-        tail = width // 3
-        text = f"{text[: width - tail - 1]}…{text[-tail:]}"
+        head, tail = text[: width - width // 3 - 1], text[-(width // 3) :]
+        # Whole words go, where there are several.
+        head = head[: head.rfind(" ") + 1] if " " in head[len(head) // 2 :] else head
+        text = f"{head}…{tail[max(tail.find(' '), 0) :]}"
     return text.replace("$", r"\$")
 
 
@@ -152,16 +168,21 @@ def fit_badges(names: Array) -> bool:
 
 def badge(names: Array, code: int) -> str:
     """Give a cluster's label, or else a number that `badge_entries` explains."""
-    return literal(names[code]) if fit_badges(names) else str(code + 1)
+    return literal(names[code]) if fit_badges(names) else _numbers(names)[code]
+
+
+def _numbers(names: Array) -> list[str]:
+    labels = np.array([getattr(name, "label", name) for name in names], object)
+    return literals(labels if fit_badges(labels) else range(1, len(names) + 1))
 
 
 def badge_entries(
     names: Array, codes: Iterable[int], palette: Palette
 ) -> list[tuple[Any, str]]:
     """Give the legend's entries for numbered badges, and none for labelled ones."""
-    texts = literals(names, 22)
+    texts, numbers = literals(names, 32), _numbers(names)
     return [
-        (swatch(palette(code)), f"{code + 1}: {texts[code]}")
+        (swatch(palette(code)), f"{numbers[code]}: {texts[code]}")
         for code in ([] if fit_badges(names) else codes)
     ]
 
@@ -202,9 +223,11 @@ def mark_choice(ax: Axes, k: int) -> Any:
     )
 
 
-def note(ax: Axes, text: str) -> None:
+def note(ax: Axes, *texts: str) -> None:
     """Say above the axes what the plot leaves out."""
-    ax.set_title(text, loc="right", fontsize=SMALL, color=MUTED)
+    ax.set_title(
+        ", ".join(filter(None, texts)), loc="right", fontsize=SMALL, color=MUTED
+    )
 
 
 def write_cells(ax: Axes, image: Any, cells: Sequence[Sequence[str]]) -> None:

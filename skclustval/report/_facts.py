@@ -6,23 +6,28 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from skclustval._input import NOISE, missing_mask
+from skclustval._input import NOISE, encode_labels, missing_mask
 from skclustval._inspection import (
+    FITTED,
     Clustering,
-    Profiles,
+    Neighborhood,
     Silhouettes,
+    Words,
     encode_texts,
     largest,
     take_apart,
 )
 from skclustval._typing import Array, Estimator
+from skclustval.plot._style import MAX_NAMED
+from skclustval.report._inputs import read_names
+from skclustval.report._portraits import Portraits
 from skclustval.report._verdict import give_verdict
 
-N_FEATURES, N_ROWS, N_GROUPS = 5, 3, 3
-#: The most rows of the confusion matrix.
-MAX_GROUPS = 40
-#: A feature sets a cluster apart from this many standard deviations on.
-LEAST_CONTRAST = 0.2
+N_ROWS, N_GROUPS = 3, 3
+#: The most rows of the confusion matrix, and of the table of clusters.
+MAX_GROUPS, MAX_LISTED = 40, 200
+#: A typical text is cut after so many characters.
+EXCERPT = 200
 
 
 class Findings:
@@ -34,30 +39,60 @@ class Findings:
         estimator: Estimator,
         sample_names: Array | None,
         y: Array | None,
-        most_described: int,
+        cluster_names: Any,
     ) -> None:
         self.clustering, self.estimator = clustering, estimator
         self.fitted = None if estimator is None else take_apart(estimator)
         self.selection = self.fitted and self.fitted.selection
         if self.fitted:  # the plots are drawn later, and the user may refit before then
             self.fitted = self.fitted._replace(clusterer=copy(self.fitted.clusterer))
-        self.sample_names, self.y = sample_names, y
-        self.described = largest(clustering.sizes, most_described)
+        self.sample_names, self.y, self.labels = sample_names, y, clustering.names
+        self.fitted_labels, self.fitted_shares = self._fitted_clusters()
+        self.names = {}
+        if cluster_names is not None:
+            self.names = read_names(cluster_names, self.fitted_labels)
+            clustering.names = self.rename(self.labels)
+        self.described = largest(clustering.sizes, MAX_NAMED)
+        self.listed = largest(clustering.sizes, MAX_LISTED)
         self.silhouettes = Silhouettes(clustering) if clustering.k else None
-        has_profiles = clustering.k and clustering.original is not None
-        self.profiles = Profiles(clustering, self.described) if has_profiles else None
+        self.portraits = None
+        if clustering.k and clustering.description is not None:
+            words = Words.of(clustering.description)
+            self.portraits = Portraits(clustering, self.listed, words)
+
+    def rename(self, labels: Array) -> Array:
+        """Give the user's names of some labels, or else the labels."""
+        names = (self.names.get(label, label) for label in labels.tolist())
+        return np.fromiter(names, object, len(labels))
+
+    def _fitted_clusters(self) -> tuple[Array, Array | None]:
+        """Give the fit's labels and their shares: new rows need not have them all."""
+        if self.fitted is None or self.clustering.is_stored:
+            return self.labels, None
+        if (stored := self.fitted.labels) is not None:
+            codes, labels = encode_labels(np.asarray(stored))
+            return labels, np.bincount(codes[codes != NOISE]) / len(codes)
+        shares = getattr(self.fitted.clusterer, "weights_", None)  # of a mixture
+        return self.labels if shares is None else np.arange(len(shares)), shares
 
     def to_dict(self) -> dict[str, Any]:
         """Give the facts that `ClusterReport.to_dict` documents."""
         clustering, silhouettes = self.clustering, self.silhouettes
-        metric = clustering.data.metric.name
+        metric, origin = clustering.data.metric.name, clustering.origin
+        is_defined = silhouettes is not None and silhouettes.is_defined
+        neighborhood = Neighborhood(clustering) if is_defined else None
         facts: dict[str, Any] = {
             "n_clusters": clustering.k,
             "n_samples": clustering.n_rows,
             "n_noise": clustering.n_rows - int(clustering.sizes.sum()),
             "n_measured": len(silhouettes.rows) if silhouettes else 0,
             "metric": getattr(metric, "__name__", str(metric)),
-            "silhouette": _plain(silhouettes.mean) if silhouettes else None,
+            "silhouette": plain(silhouettes.mean) if silhouettes else None,
+            "neighbor_share": neighborhood and neighborhood.purity,
+            "rows": origin and origin.kind,
+            "new_rows": self._new_rows(),
+            "drivers": self.portraits.drivers() if self.portraits else [],
+            "identifiers": getattr(clustering.description, "identifiers", []),
             "adjusted_rand": None,
             "confusion": None,
             "clusters": self._clusters(silhouettes) if silhouettes else [],
@@ -74,8 +109,37 @@ class Findings:
                 top = np.argsort(-counts, kind="stable")[:N_GROUPS]
                 known = {names[at]: int(counts[at]) for at in top if counts[at]}
                 facts["clusters"][code]["known_groups"] = known
-        verdict = give_verdict(self.estimator, self.fitted, facts)
+        verdict = give_verdict(self.estimator, self.fitted, facts, neighborhood)
         return {"verdict": verdict, **facts}
+
+    def _new_rows(self) -> dict[str, Any] | None:
+        """Say how rows that were labelled by ``predict`` compare with the fit."""
+        clustering, origin = self.clustering, self.clustering.origin
+        if origin is None or origin.kind == FITTED:
+            return None
+        is_outside, sizes = origin.is_outside, []
+        shares = () if self.fitted_shares is None else self.fitted_shares
+        code_of = {label: code for code, label in enumerate(self.labels.tolist())}
+        for label, share in zip(self.fitted_labels.tolist(), shares, strict=False):
+            is_member = clustering.codes == code_of.get(label, clustering.k)
+            sizes.append(
+                {
+                    "label": plain(label),
+                    "name": str(self.names.get(label, label)),
+                    "fitted_share": float(share),
+                    "share": float(is_member.mean()),
+                    "n_outside": (
+                        None if is_outside is None else int(is_outside[is_member].sum())
+                    ),
+                }
+            )
+        return {
+            "outside_share": None if is_outside is None else float(is_outside.mean()),
+            "outside": None
+            if is_outside is None
+            else np.flatnonzero(is_outside).tolist(),
+            "sizes": sizes,
+        }
 
     def _clusters(self, silhouettes: Silhouettes) -> list[dict[str, Any]]:
         clustering = self.clustering
@@ -84,43 +148,47 @@ class Findings:
         has_stability = len(stabilities) == clustering.k
         found = [
             {
-                "label": _plain(name),
+                "label": plain(label),
+                "name": str(clustering.names[code]),
                 "size": int(size),
                 "share": float(size / clustering.n_rows),
-                "silhouette": _plain(silhouettes.cluster_means[code]),
-                "stability": _plain(stabilities[code]) if has_stability else None,
+                "silhouette": plain(silhouettes.cluster_means[code]),
+                "stability": plain(stabilities[code]) if has_stability else None,
                 "known_groups": {},
-                "features": [],
-                "typical": [],
-                "ambiguous": [],
+                **dict.fromkeys(["rule", "precision", "recall"]),
+                **{key: [] for key in ("words", "features", "typical", "ambiguous")},
             }
-            for code, (name, size) in enumerate(
-                zip(clustering.names, clustering.sizes, strict=True)
+            for code, (label, size) in enumerate(
+                zip(self.labels, clustering.sizes, strict=True)
             )
         ]
-        for position, code in enumerate(self.described):
-            found[code] |= self._describe(position, code, silhouettes)
+        for position, code in enumerate(self.listed):
+            features = []
+            if portraits := self.portraits:
+                rule, features = portraits.rule(position), portraits.features(position)
+                found[code] |= {
+                    "rule": rule.rule,
+                    "precision": rule.precision,
+                    "recall": rule.recall,
+                    "words": portraits.distinctive_words(position),
+                    "features": [portraits.feature(position, at) for at in features],
+                }
+            if code in self.described:
+                found[code] |= self._examples(code, silhouettes, features)
         return found
 
-    def _describe(
-        self, position: int, code: int, silhouettes: Silhouettes
+    def _examples(
+        self, code: int, silhouettes: Silhouettes, features: list[int]
     ) -> dict[str, Any]:
-        features, columns = [], []
-        if profiles := self.profiles:
-            for at in profiles.distinctive(position, N_FEATURES):
-                if abs(profiles.contrasts[position, at]) >= LEAST_CONTRAST:
-                    features.append(_feature(profiles, position, at))
-                    columns.append(at)
         members = np.flatnonzero(silhouettes.codes == code)
         central = members[np.argsort(silhouettes.remoteness[members], kind="stable")]
         # A small cluster's rows are shared out, so that none is both.
         typical, others = np.split(central, [min(N_ROWS, -(-len(members) // 2))])
         ambiguous = others[np.argsort(silhouettes.widths[others], kind="stable")]
         return {
-            "features": features,
-            "typical": [self._row(at, silhouettes, columns) for at in typical],
+            "typical": [self._row(at, silhouettes, features) for at in typical],
             "ambiguous": [
-                self._row(at, silhouettes, columns)
+                self._row(at, silhouettes, features)
                 for at in ambiguous[: N_ROWS * silhouettes.is_defined]
             ],
         }
@@ -128,40 +196,23 @@ class Findings:
     def _row(
         self, at: int, silhouettes: Silhouettes, features: list[int]
     ) -> dict[str, Any]:
-        row, names = int(silhouettes.rows[at]), self.clustering.names
-        cells = [self.profiles.cell(row, f) for f in features if self.profiles]
+        row, portraits = int(silhouettes.rows[at]), self.portraits
+        cells = [portraits.profiles.cell(row, f) for f in features if portraits]
+        texts = portraits.profiles.description.texts.values() if portraits else ()
+        text = " ".join(str(column[row]) for column in texts if column[row])
         return {
             "position": row,
             "name": str(row if self.sample_names is None else self.sample_names[row]),
-            "silhouette": _plain(silhouettes.widths[at]),
+            "silhouette": plain(silhouettes.widths[at]),
             "neighbor": (
-                _plain(names[silhouettes.neighbors[at]])
+                plain(self.labels[silhouettes.neighbors[at]])
                 if silhouettes.is_defined
                 else None
             ),
             "values": [value for value, _ in cells],
             "texts": [text for _, text in cells],
+            "excerpt": text[:EXCERPT] + "…" * (len(text) > EXCERPT) or None,
         }
-
-
-def _feature(profiles: Profiles, position: int, at: int) -> dict[str, Any]:
-    feature = profiles.features[at]
-    mean, overall = profiles.means[position, at], profiles.overall[at]
-    band = profiles.band(position, at)
-    return {
-        "name": feature.name,
-        "band": band and _name_band(profiles, *band, feature.column),
-        "level": feature.level,
-        "mean": float(mean),
-        "overall": float(overall),
-        "contrast": float(profiles.contrasts[position, at]),
-        "texts": [profiles.format(at, mean), profiles.format(at, overall)],
-    }
-
-
-def _name_band(profiles: Profiles, first: int, last: int, peak: int) -> dict[str, str]:
-    columns = {"first": first, "last": last, "peak": peak}
-    return {key: profiles.name_position(column) for key, column in columns.items()}
 
 
 def _confusion(y: Array, clustering: Clustering, clusters: Array) -> dict[str, Any]:
@@ -170,7 +221,7 @@ def _confusion(y: Array, clustering: Clustering, clusters: Array) -> dict[str, A
     counts = np.zeros((len(names), clustering.k + 1), int)
     np.add.at(counts, (groups, clustering.codes), 1)  # noise, being -1, comes last
     shown = [*clusters, NOISE] if counts[:, NOISE].any() else list(clusters)
-    counts, labels = counts[:, shown], [*map(_plain, clustering.names), "noise"]
+    counts, labels = counts[:, shown], [*map(plain, clustering.names), "noise"]
     order = np.argsort(counts.argmax(axis=1), kind="stable")
     return {
         "groups": [names[at] for at in order],
@@ -179,9 +230,9 @@ def _confusion(y: Array, clustering: Clustering, clusters: Array) -> dict[str, A
     }
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Give a value that JSON can hold, with None for NaN."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float) and np.isnan(value):
         return None
-    return value if isinstance(value, str | int | float) else str(value)
+    return value if isinstance(value, int | float) else str(value)

@@ -8,6 +8,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from skclustval._input import NOISE, encode_labels, with_order
+from skclustval._inspection import Projection, project
+from skclustval._typing import Array
 from skclustval.plot import (
     ClusterMapDisplay,
     ClusterTreeDisplay,
@@ -31,13 +36,12 @@ CAPTIONS = {
     ),
     IndexCurveDisplay: (
         "Candidates",
-        "The score of each candidate, with the pick circled. Of a larger vote, the "
-        "first eight indices are drawn.",
+        "The score of each candidate, with the pick circled.",
     ),
     ComparisonDisplay: (
         "Variants",
         "The best comes first. Raw indices favour variants with few dimensions. "
-        "The rest of this page is about the first variant.",
+        "The rest of this page is about the first.",
     ),
     ClusterMapDisplay: (
         "Map",
@@ -50,7 +54,7 @@ CAPTIONS = {
     ),
     ProfileDisplay: (
         "Profiles",
-        "Each cluster's means of the original features, set against those of all rows.",
+        "Each cluster's means or medians, set against those of all rows.",
     ),
     ConsensusDisplay: (
         "Consensus",
@@ -83,16 +87,29 @@ class Picture(NamedTuple):
     width: float
 
 
-def draw_all(findings: Findings) -> list[Picture]:
-    """Draw in matplotlib's default style, and leave pyplot's figures alone."""
+def draw_all(findings: Findings, embedding: Projection | None) -> list[list[Picture]]:
+    """Draw the plots that describe the clusters, and those that check them.
+
+    They have matplotlib's default style, and pyplot's figures are left alone.
+    """
     style = require("matplotlib.style").context(["default", SVG_STYLE])
     with _DRAWING, style, warnings.catch_warnings():
         # The browser draws the text, and has fonts that matplotlib lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        return [_draw(display) for display in _displays(findings)]
+        parts = _descriptions(findings, embedding), _diagnostics(findings)
+        return [[_draw(display) for display in part] for part in parts]
 
 
-def _displays(findings: Findings) -> Iterator[Any]:
+def _descriptions(findings: Findings, embedding: Projection | None) -> Iterator[Any]:
+    clustering, portraits = findings.clustering, findings.portraits
+    yield ClusterMapDisplay._read(
+        clustering, embedding or project(clustering), findings.y
+    )
+    if portraits and portraits.profiles.features and clustering.k > 1:
+        yield ProfileDisplay._read(clustering, portraits.profiles)
+
+
+def _diagnostics(findings: Findings) -> Iterator[Any]:
     selection, clustering = findings.selection, findings.clustering
     if selection and ComparisonDisplay._suits(selection):
         yield ComparisonDisplay._read(selection)
@@ -103,22 +120,44 @@ def _displays(findings: Findings) -> Iterator[Any]:
         else:
             shown = list(islice(selection.account.traces, MAX_CURVES))
             yield IndexCurveDisplay._read(selection, shown)
-    yield ClusterMapDisplay._read(clustering, findings.y)
     if findings.silhouettes and findings.silhouettes.is_defined:
         yield SilhouetteDisplay._read(clustering, findings.silhouettes)
-    if findings.profiles and findings.profiles.features and clustering.k > 1:
-        yield ProfileDisplay(profiles=findings.profiles, names=clustering.names)
     if selection and ConsensusDisplay._suits(selection):
-        yield ConsensusDisplay._read(selection)
+        consensus = ConsensusDisplay._read(selection)
+        consensus.names = findings.rename(consensus.names)
+        yield consensus
     if selection and not selection.curves and clustering.k <= MAX_CLUSTERS:
-        tree = ClusterTreeDisplay._read(selection)
+        tree = _near_winner(ClusterTreeDisplay._read(selection))
+        tree.labellings[tree.chosen] = _named(findings, tree.labellings[tree.chosen])
         if len(tree.labellings) > 1:
             yield tree
     if findings.fitted and has_tree(findings.fitted.clusterer):
         names, y = findings.sample_names, findings.y
-        yield DendrogramDisplay._read(
+        dendrogram = DendrogramDisplay._read(
             findings.fitted, *((names, y) if clustering.is_stored else (None, None))
         )
+        dendrogram.labels = _named(findings, dendrogram.labels)
+        yield dendrogram
+
+
+def _near_winner(tree: ClusterTreeDisplay) -> ClusterTreeDisplay:
+    """Keep two levels on either side, unless one is over twice as fine."""
+    counts = [len(encode_labels(labels)[1]) for labels in tree.labellings]
+    most = max(2 * counts[tree.chosen], counts[tree.chosen] + 2)
+    kept = [
+        at for at, k in enumerate(counts) if abs(at - tree.chosen) <= 2 and k <= most
+    ]
+    labellings = [tree.labellings[at] for at in kept]
+    return ClusterTreeDisplay(labellings=labellings, chosen=kept.index(tree.chosen))
+
+
+def _named(findings: Findings, labels: Array) -> Array:
+    """Give rows the user's names, in the order that keeps each cluster's colour."""
+    if not findings.names:
+        return labels
+    codes, distinct = encode_labels(labels)
+    names = findings.rename(distinct)
+    return with_order(np.append(names, NOISE)[codes], names.tolist())
 
 
 def _draw(display: Any) -> Picture:
@@ -131,4 +170,9 @@ def _draw(display: Any) -> Picture:
         svg, format="svg", dpi=150, metadata=dict.fromkeys(["Date", "Creator"])
     )
     uri = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-    return Picture(*CAPTIONS[type(display)], uri, size[0])
+    title, caption = CAPTIONS[type(display)]
+    if getattr(display, "axis_names", None):
+        caption = "The rows on the embedding that was given."
+    if isinstance(display, IndexCurveDisplay) and len(display.axes_) >= MAX_CURVES:
+        caption += " Of a larger vote, the first eight indices are drawn."
+    return Picture(title, caption, uri, size[0])

@@ -12,8 +12,8 @@ from sklearn.datasets import make_blobs
 from sklearn.mixture import GaussianMixture
 
 from skclustval import ClusterIndexSearch
-from skclustval._inspection import silhouettes
-from skclustval._inspection.clustering import Clustering, sample_rows
+from skclustval._inspection import sample_rows, silhouettes
+from skclustval._inspection.clustering import Clustering
 from skclustval._inspection.features import Profiles
 from skclustval._inspection.tables import encode_texts, format_number
 from skclustval.cluster import KMeans

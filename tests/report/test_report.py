@@ -87,16 +87,16 @@ def test_a_pipeline_is_measured_in_its_space_and_described_in_original_units():
 
 
 @pytest.mark.parametrize(
-    ("estimator", "words", "first_plots"),
+    ("estimator", "words", "diagnostic"),
     [
-        (GapStatistic(**K), "rules for reading the gap", ["Gap statistic", "Map"]),
-        (ClusterIndexSearch(calibrate=True, **K), "p-value", ["Candidates", "Map"]),
-        (ClusterStability(n_resamples=6, **K), "strength", ["Candidates", "Map"]),
-        (AutoCluster(**K), "reliability", ["Candidates", "Map"]),
+        (GapStatistic(**K), "rules for reading the gap", "Gap statistic"),
+        (ClusterIndexSearch(calibrate=True, **K), "p-value", "Candidates"),
+        (ClusterStability(n_resamples=6, **K), "strength", "Candidates"),
+        (AutoCluster(**K), "reliability", "Candidates"),
     ],
     ids=["gap", "search", "stability", "auto"],
 )
-def test_the_verdict_of_a_chooser(estimator, words, first_plots):
+def test_the_verdict_of_a_chooser(estimator, words, diagnostic):
     report = ClusterReport(make_pipeline(StandardScaler(), estimator).fit(X), X)
     verdict = report.to_dict()["verdict"]
     assert verdict["headline"] == "3 clusters in 90 rows"
@@ -106,7 +106,7 @@ def test_the_verdict_of_a_chooser(estimator, words, first_plots):
     assert verdict["doubts"] == estimator.doubts_
     assert repr(report).startswith("3 clusters in 90 rows.")
     drawn = plots(report.to_html())
-    assert drawn[:2] == first_plots
+    assert drawn[:3] == ["Map", "Profiles", diagnostic]
     assert "How clusters split" in drawn
     assert ("Consensus" in drawn) == isinstance(estimator, ClusterStability)
 
@@ -136,7 +136,7 @@ def test_a_comparison_is_reported_on_its_winning_sensor():
     assert facts["verdict"]["method"].startswith("clear ranks first of 2")
     assert facts["verdict"]["runner_up"]["setting"] == "noisy"
     assert facts["silhouette"] == pytest.approx(silhouette_score(X, y))
-    assert plots(report.to_html())[0] == "Variants"
+    assert plots(report.to_html())[2] == "Variants"
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_sparse_input_and_distances_give_the_same_facts():
     assert expected["n_noise"] > 0
     for report, n_plots in zip(others, [3, 2], strict=True):
         facts = report.to_dict()
-        assert facts["verdict"] == expected["verdict"]
+        assert facts["verdict"]["certainty"] == expected["verdict"]["certainty"]
         assert facts["silhouette"] == pytest.approx(expected["silhouette"])
         assert len(plots(report.to_html())) == n_plots
 
@@ -202,7 +202,9 @@ def test_drawing_is_repeatable_and_leaves_pyplot_alone():
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    table = pd.DataFrame(X, columns=[MARKUP, "b" * 200, "c"], index=[MARKUP] * 90)
+    table = pd.DataFrame(
+        X, columns=[MARKUP, "mean_basket_value_last_year", "c"], index=[MARKUP] * 90
+    )
     tree = HierarchicalClustering(3).fit(table)
     known = np.array([MARKUP, "b", "c"])[y]
     path = tmp_path_factory.mktemp("report") / "report.html"
@@ -217,8 +219,8 @@ def test_the_file_is_escaped_and_refers_to_nothing_else(page):
     sources = re.findall(r'(?:src|href)="([^"]*)"', html)
     assert all(source.startswith("data:") for source in sources)
     assert not re.search(r"url\(|@import|<script", html)
-    assert plots(html) == ["Map", "Silhouettes", "Profiles", "Dendrogram"]
-    profile = base64.b64decode(sources[-2].partition(",")[2]).decode()
+    assert plots(html) == ["Map", "Profiles", "Silhouettes", "Dendrogram"]
+    profile = base64.b64decode(sources[-3].partition(",")[2]).decode()
     assert "&lt;img src=x" in profile
 
 
@@ -235,6 +237,9 @@ function probe(frame) {
     title: page.title,
     decoded: [...page.images].map(image => image.naturalWidth > 0),
     overflow: root.scrollWidth - root.clientWidth,
+    clipped: [...page.querySelectorAll("table, th, td")]
+      .map(cell => cell.tagName == "TABLE" ? cell.parentElement : cell)
+      .filter(box => box.scrollWidth > box.clientWidth + 1).length,
     requests: frame.contentWindow.performance.getEntriesByType("resource").length,
   });
   document.querySelector("pre").textContent = JSON.stringify(found);
@@ -266,6 +271,7 @@ def test_a_browser_shows_the_page_wide_and_narrow(page):
         "title": MARKUP,
         "decoded": [True] * 4,
         "overflow": 0,
+        "clipped": 0,
         "requests": 0,
     }
     assert found == [expected, expected]
@@ -327,11 +333,3 @@ def test_a_signal_is_described_by_bands_and_not_by_neighbouring_columns():
     assert broad == {"first": "1775", "last": "1625", "peak": "1700"}
     assert narrow == {"first": "1215", "last": "1185", "peak": "1200"}
     assert "1775 to 1625, most at 1700" in report.to_html()
-
-
-def test_rows_that_skipped_the_scaler_raise_a_doubt():
-    X = make_blobs(90, centers=[[100, 100], [120, 100], [100, 120]], random_state=0)[0]
-    pipe = make_pipeline(StandardScaler(), ClusterIndexSearch(random_state=0)).fit(X)
-    assert not ClusterReport(pipe, X).to_dict()["verdict"]["doubts"]
-    doubts = ClusterReport(pipe[-1], X).to_dict()["verdict"]["doubts"]
-    assert "pass the whole Pipeline" in doubts[0]

@@ -1,0 +1,217 @@
+"""What clusters are described by: the user's columns, each with its kind, and texts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skclustval._input import Column, column_names, is_table
+from skclustval._inspection.tables import (
+    MISSING,
+    as_numbers,
+    encode_texts,
+    format_number,
+    format_time,
+    read_cells,
+    read_columns,
+)
+from skclustval._statistics import as_dense, has_unit_rows
+from skclustval._typing import Array, Matrix, Table
+
+NUMBER, DATE, DURATION, CATEGORY = "number", "date", "duration", "category"
+#: So many cells tell what a column holds.
+GLANCE = 1000
+#: With fewer rows, values may all differ by chance.
+LEAST_ROWS = 20
+IDENTIFIER = re.compile(r"(?i:(\b|_)(id|key|uuid|index)$|^id(\b|_))|[a-z]I[Dd]$")
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+
+
+class Variable(NamedTuple):
+    """One column. Times are seconds, and categories are positions in `levels`."""
+
+    name: str
+    kind: str
+    values: Array
+    levels: Sequence[str] = ()
+
+    @property
+    def is_year(self) -> bool:
+        few = self.values[:GLANCE]
+        few = few[np.isfinite(few)]
+        if self.kind != NUMBER or not len(few):
+            return False
+        is_named = "year" in self.name.lower() or not (few % 1).any()
+        return bool(is_named and np.mean((few >= 1000) & (few <= 2200)) > 0.9)
+
+    def format(self, value: float, spread: float, is_cell: bool = True) -> str:
+        """Write the digits that matter. A whole cell, unlike a mean, gets no zeros."""
+        if self.kind in (DATE, DURATION):
+            return format_time(value, spread, is_date=self.kind == DATE)
+        if self.is_year and np.isfinite(value):
+            return f"{value:.1f}".removesuffix(".0")
+        if is_cell and float(value).is_integer() and abs(value) < 1e15:
+            return f"{value + 0.0:,.0f}"
+        return format_number(value, spread)
+
+    def cell(self, row: int, spread: float) -> tuple[float | str | None, str]:
+        """Give a cell, and how to write it."""
+        if self.kind == CATEGORY:
+            level = self.levels[self.values[row]]
+            return None if level == MISSING else level, level
+        if not np.isfinite(value := float(self.values[row])):
+            return None, format_number(value, spread)
+        return value, self.format(value, spread)
+
+
+class Description:
+    """A table or texts, read for describing.
+
+    Attributes
+    ----------
+    names : list of str
+        The columns that can describe a cluster.
+    matrix : array, sparse matrix or None
+        Their values, if the table is a plain matrix of numbers.
+    texts : dict of ndarray
+        The columns of free text, by name.
+    identifiers : list of str
+        The columns that only tell rows apart, and are left out.
+    terms : sparse matrix or None
+        The table, if its columns are words, as in TF-IDF.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        names: Sequence[str] | None = None,
+        *,
+        texts: Table = None,
+        keeps_numbers: bool = False,
+    ) -> None:
+        """`texts` are those that the table was made of, if any."""
+        self.texts = {} if texts is None else {"text": read_cells(texts)}
+        self.identifiers: list[str] = []
+        self._variables: list[Variable] = []
+        self._keeps_numbers, self.matrix = keeps_numbers, None
+        is_named = names is not None or column_names(table) is not None
+        if isinstance(table, Mapping) and not sparse.issparse(table):
+            for name, cells in table.items():
+                self._add(str(name), read_cells(cells))
+        elif not is_table(table):
+            name, cells = getattr(table, "name", None), read_cells(table)
+            if is_texts(cells):
+                self.texts[str(name or "text")] = cells
+            else:
+                self._add(str(name or "value"), cells)
+        else:
+            self.matrix = as_numbers(table)
+            names = names or column_names(table)
+            for at, cells in enumerate(
+                read_columns(table) if self.matrix is None else ()
+            ):
+                self._add(str(names[at]) if names else f"x{at}", cells)
+        if self.matrix is None:
+            self.names = [variable.name for variable in self._variables]
+        else:
+            default = (f"x{at}" for at in range(self.matrix.shape[1]))
+            self.names = list(map(str, names or default))
+        self.terms = self._as_terms(texts is not None) if is_named else None
+
+    def variable(self, column: int) -> Variable:
+        if self.matrix is None:
+            return self._variables[column]
+        values = as_dense(self.matrix[:, [column]])[:, 0]
+        values = values if values.dtype.kind == "f" else values.astype(float)
+        return Variable(self.names[column], NUMBER, values)
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(variable.kind == NUMBER for variable in self._variables)
+
+    def numbers(self, rows: Array | slice) -> Matrix:
+        """Give some rows of a table that `is_numeric`."""
+        if self.matrix is not None:
+            return self.matrix[rows]
+        return np.column_stack([variable.values[rows] for variable in self._variables])
+
+    def _add(self, name: str, cells: Array) -> None:
+        cells = _with_dates(cells)
+        if (kind := cells.dtype.kind) in "mM":
+            seconds = Column(name).encode(cells)
+            self._variables.append(
+                Variable(name, DATE if kind == "M" else DURATION, seconds)
+            )
+        elif kind == "f":
+            if self._keeps_numbers or not _numbers_rows(name, cells):
+                self._variables.append(Variable(name, NUMBER, cells))
+            else:
+                self.identifiers.append(name)
+        elif _seldom_repeats(cells) and is_texts(cells, least_words=3):
+            self.texts[name] = cells
+        else:
+            codes, levels = encode_texts(cells)
+            counts = np.bincount(codes)[np.array(levels) != MISSING]
+            if len(counts) > max(0.9 * counts.sum(), 2):
+                self.identifiers.append(name)
+            else:
+                self._variables.append(Variable(name, CATEGORY, codes, levels))
+
+    def _as_terms(self, is_of_texts: bool) -> Matrix | None:
+        if not (self.names and self.is_numeric):
+            return None
+        few = sparse.csr_array(self.numbers(slice(GLANCE // 4)), dtype=float)
+        few = few[np.diff(few.indptr) > 0]
+        if not (few.nnz and (few.data > 0).all() and few.nnz < np.prod(few.shape)):
+            return None
+        # Rows of length 1 with many zeros are TF-IDF, unless they are one-hot.
+        is_tf_idf = (
+            has_unit_rows(few) and few.shape[0] < few.nnz <= np.prod(few.shape) / 2
+        )
+        if not (is_of_texts or is_tf_idf):
+            return None
+        return sparse.csr_array(self.numbers(slice(None)))
+
+
+def is_texts(cells: Array, least_words: float = 1.1) -> bool:
+    """Tell whether cells are texts of so many words on average."""
+    few = _glance(cells)
+    if not (few and all(isinstance(cell, str) for cell in few)):
+        return False
+    return bool(
+        np.mean([len(cell.split()) for cell in few if cell] or 0) >= least_words
+    )
+
+
+def _glance(cells: Array) -> list:
+    few = cells[:: len(cells) // GLANCE + 1].tolist()
+    return [cell for cell in few if cell is not None]
+
+
+def _seldom_repeats(cells: Array) -> bool:
+    few = list(map(str, _glance(cells)))
+    return len(set(few)) > min(len(few) / 2, 100)
+
+
+def _with_dates(cells: Array) -> Array:
+    """Read dates that a CSV file has left as text."""
+    few = _glance(cells) if cells.dtype.kind == "O" else []
+    if few and all(isinstance(c, str) and ISO_DATE.fullmatch(c) for c in few):
+        with suppress(ValueError):  # some other cell is no date
+            return cells.astype("datetime64[s]")
+    return cells
+
+
+def _numbers_rows(name: str, values: Array) -> bool:
+    """Tell whether whole numbers are a key, by their name or their lack of gaps."""
+    values = values[np.isfinite(values)]
+    if len(values) < LEAST_ROWS or (values[:GLANCE] % 1).any():
+        return False
+    n_distinct = len(np.unique(values))
+    if IDENTIFIER.search(name):
+        return n_distinct > len(values) / 2
+    is_year = Variable(name, NUMBER, values).is_year and "year" in name.lower()
+    return n_distinct == len(values) > np.ptp(values) / 2 and not is_year
