@@ -103,7 +103,7 @@ class Description:
                 self._add(str(name), read_cells(cells))
         elif not is_table(table):
             name, cells = getattr(table, "name", None), read_cells(table)
-            if is_texts(cells):
+            if is_texts(cells, least_words=1.1 if _seldom_repeats(cells) else 2):
                 self.texts[str(name or "text")] = cells
             else:
                 self._add(str(name or "value"), cells)
@@ -176,7 +176,7 @@ class Description:
         return sparse.csr_array(self.numbers(slice(None)))
 
 
-def is_texts(cells: Array, least_words: float = 1.1) -> bool:
+def is_texts(cells: Array, least_words: float) -> bool:
     """Tell whether cells are texts of so many words on average."""
     few = _glance(cells)
     if not (few and all(isinstance(cell, str) for cell in few)):

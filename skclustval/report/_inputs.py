@@ -1,6 +1,6 @@
 """Check what a user adds to a report: other columns, and the clusters' names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ def read_description(
 ) -> Description:
     """Read `describe`, or else X, with a row for each of the clustered ones."""
     table = clustering.X if describe is None else describe
-    if isinstance(table, str | bytes) or not hasattr(table, "__len__"):
+    if isinstance(table, str | bytes | Set) or not hasattr(table, "__len__"):
         raise TypeError(
             "describe must be a table or a list of texts, with a row for each row of "
             f"X, not a {type(table).__name__}."
