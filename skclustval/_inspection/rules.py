@@ -183,7 +183,13 @@ class _Search:
                 bounds[side] = max(pair, key=score)
                 if score(bounds[side]) >= least:
                     break
-        return Range(tuple(bounds))
+        # Rounding may have moved one of two bounds past every row.
+        needed = [
+            one
+            for one in bounds
+            if not Range((one,)).holds(values[self.orders[at]]).all()
+        ]
+        return Range(tuple(needed or bounds))
 
 
 def _best_span(

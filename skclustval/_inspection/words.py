@@ -59,10 +59,12 @@ class Words:
             elsewhere = (self.totals - counts + 0.5) / (n_rows - size + 1)
             scores = rel_entr(share, elsewhere) * (share > overall)
         is_apt = (scores > 0) & (counts >= min(size // 3 + 1, 2)) & ~self._is_stop
-        if self._is_incidental:
-            # Chernoff's bound: chance gives some word such a lead under once in 100.
-            surprise = rel_entr(share, overall) + rel_entr(1 - share, 1 - overall)
-            is_apt &= size * surprise > np.log(100 * len(share))
+        # Chernoff's bound: chance gives some word such a lead under once in 100.
+        surprise = rel_entr(share, overall) + rel_entr(1 - share, 1 - overall)
+        is_sure = size * surprise > np.log(100 * len(share))
+        # A few texts make no word sure, and their best ones must do.
+        is_leading = scores >= scores[is_apt].max(initial=0) / 5
+        is_apt &= is_sure | (is_leading & (not self._is_incidental))
         found = np.flatnonzero(is_apt)
         found = found[np.argsort(-scores[found], kind="stable")[:most]]
         return [Word(int(at), float(share[at]), float(overall[at])) for at in found]

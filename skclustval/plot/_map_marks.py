@@ -94,7 +94,7 @@ def spread_out(groups: list[Array], extent: Array) -> list[Array]:
     for points in groups:
         middle = np.median(points, axis=0)
         radius = np.median(np.linalg.norm((points - middle) / badge, axis=1))
-        if radius < 0.75:
+        if radius < 0.6:
             taken.append((*middle, 0.8 + 1.5 * radius))
     places = []
     for points in groups:

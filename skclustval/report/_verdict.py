@@ -50,9 +50,9 @@ def give_verdict(
     choice, selection = _explain(estimator, fitted), fitted and fitted.selection
     # Where a chooser has judged, a second judge could only repeat or contradict it.
     separation = _separation(facts, neighborhood, may_judge=not choice.is_tested)
-    if facts["rows"] == NEW and choice.evidence:
-        separation = f"That was the fit, and now for the new rows. {separation}"
     certainty = [choice.evidence, separation]
+    if facts["rows"] == NEW and choice.evidence:
+        certainty = ["In the fit:", choice.evidence, "In the new rows:", separation]
     if facts["n_clusters"] > 1 and not choice.is_tested:
         certainty.append("Whether there are clusters at all was not tested.")
     return {
