@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from os.path import commonprefix
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -45,14 +45,6 @@ class Name(str):
     """A user's name for a cluster, whose badge still shows its `label`."""
 
     label: Any
-
-    def __new__(cls, text: str, label: Any) -> Self:
-        name = super().__new__(cls, text)
-        name.label = label
-        return name
-
-    def __reduce__(self) -> tuple:
-        return type(self), (str(self), self.label)
 
 
 def require(module: str) -> Any:

@@ -84,4 +84,7 @@ def read_names(cluster_names: Any, labels: Array) -> dict[Any, Name]:
             f"cluster_names gives {max(texts, key=texts.count)!r} to several clusters. "
             "Give each its own name, or merge them and pass the labels."
         )
-    return {label: Name(text, label) for label, text in zip(known, texts, strict=True)}
+    names = dict(zip(known, map(Name, texts), strict=True))
+    for label, name in names.items():
+        name.label = label
+    return names
