@@ -28,13 +28,13 @@ from skclustval.metrics import get_index, merit_of
 
 #: The weights in few and in many dimensions, from ``benchmarks/judge.py``.
 WEIGHTS = {
-    "modularity": (6.3, 13.3),
-    "mixture": (5.9, 6.1),
-    "valleys": (10.4, 0.0),
-    "ellipses": (3.3, 0.0),
-    "silhouette": (0.0, 8.6),
-    "stability": (0.0, 10.4),
-    "likelihood": (0.0, 6.4),
+    "modularity": (5.9, 13.8),
+    "mixture": (4.6, 6.1),
+    "valleys": (9.2, 0.0),
+    "ellipses": (2.5, 0.0),
+    "silhouette": (0.0, 9.0),
+    "stability": (0.0, 10.2),
+    "likelihood": (0.0, 6.3),
 }
 #: Up to the first intrinsic dimension the first weights hold, and from the second on
 #: the second.

@@ -27,10 +27,7 @@ class Mixtures:
             # The floor keeps out subnormal numbers, which are slow.
             shares = np.exp(np.maximum(log_densities - log_densities.max(axis=0), -50))
             log_densities = self._log_densities(shares / shares.sum(axis=0))
-            before, labels = labels, log_densities.argmax(axis=0)
-            if np.array_equal(before, labels):
-                break
-        return labels
+        return log_densities.argmax(axis=0)
 
     def bic(self, labels: Array) -> float:
         """Give a partition's log-likelihood less BIC's price, both per row."""
