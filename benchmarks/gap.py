@@ -1,20 +1,26 @@
-"""Check the gap statistic's published rules, and its shortcuts, on simulated data.
+"""Check the gap statistic's shortcuts and its published rules, on simulated data.
 
-    python benchmarks/gap.py
+    python benchmarks/gap.py [bias | noise] ...
 
-References are clustered in float32, with one seeding per start for all k. The first
-table compares that with 10 fresh starts of scikit-learn's KMeans on the same ones.
+The first table compares our k-means with 10 fresh starts of scikit-learn's on the same
+references. The second compares the sketched references of "auto" with whole ones.
 """
 
+import sys
 import warnings
 
 import numpy as np
+from gap_speed import planted, spectra, topics
 from joblib import Parallel, delayed
 from measure import print_header, print_row
 from sklearn.cluster import KMeans as FreshKMeans
 from sklearn.datasets import load_iris, make_blobs
 
 from skclustval import GapStatistic
+from skclustval._statistics import Data
+from skclustval.cluster import KMeans, path_for
+from skclustval.datasets import make_voltammograms
+from skclustval.model_selection._gap_curve import GapSettings, References
 
 NOISE = {
     "uniform in a cube": lambda rng, n, d: rng.random((n, d)),
@@ -26,22 +32,21 @@ NOISE = {
 }
 
 
-def shortcuts():
+def starts():
     print_header(
         "data", "largest shift of mean log W, in s.d.", "largest change of the s.d."
     )
     tables = [load_iris().data]
     tables += [
         make_blobs(*shape, centers=5, random_state=1)[0]
-        for shape in [(120, 570), (5000, 10)]
+        for shape in [(120, 570), (2000, 2), (5000, 10)]
     ]
     for X in tables:
         # One seed gives both the same references, and the plain box needs no rotation.
         axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[2]
+        options = {"n_references": 100, "reference": "box", "random_state": 0}
         ours, fresh = Parallel(-1)(
-            delayed(GapStatistic(estimator, reference="box", random_state=0).fit)(
-                X @ axes.T
-            )
+            delayed(GapStatistic(estimator, **options).fit)(X @ axes.T)
             for estimator in (None, FreshKMeans(n_init=10))
         )
         shift = abs(ours.expected_log_w_ - fresh.expected_log_w_) / fresh.gap_se_
@@ -49,6 +54,52 @@ def shortcuts():
         print_row(
             f"{len(X):,} x {X.shape[1]}", f"{shift.max():.2f}", f"{change.max():.1%}"
         )
+
+
+def sketches():
+    """Where no rows are left out, one seed gives both sides the same references."""
+    print_header("data", "k up to", "shift of mean log W", "s.d. of log W")
+    scans = make_voltammograms(20, n_potentials=235, random_state=0)
+    rng = np.random.default_rng(0)
+    cases = [  # the name, the data, its groups, the largest k, and how many references
+        ("spectra", spectra(983, 235), None, 10, 30),
+        ("scans in groups", scans.data["fair"], scans.groups, 10, 30),
+        (
+            "five blobs",
+            make_blobs(200, 2000, centers=5, random_state=0)[0],
+            None,
+            10,
+            30,
+        ),
+        ("six blobs", planted(10_000), None, 10, 20),
+        ("embeddings", topics(3000, 30), None, 31, 6),
+        ("noise", rng.normal(size=(500, 300)), None, 10, 30),
+        ("six blobs", planted(200_000), None, 10, 6),
+        ("noise", rng.random((200_000, 2)), None, 10, 20),
+        ("noise", rng.random((100_000, 16)), None, 10, 6),
+    ]
+    path = path_for(KMeans(random_state=0))
+    for name, X, groups, top, n in cases:
+        short, whole = (
+            References(GapSettings(count), Data(X), path, 0, top, groups)
+            for count in ("auto", n)
+        )
+        k = np.unique(np.linspace(1, top, 10).round().astype(int)).tolist()
+        found = short.log_w(k, range(round(n / short.row_share)))
+        expected = whole.log_w(k, range(n))
+        shift = found.mean(axis=0) - expected.mean(axis=0)
+        print_row(
+            f"{name}, {len(X):,} x {X.shape[1]:,}",
+            top,
+            f"{shift.min():+.4f} to {shift.max():+.4f}",
+            f"{expected.std(axis=0, ddof=1).mean():.4f}",
+        )
+
+
+def bias():
+    starts()
+    print()
+    sketches()
 
 
 def noise(n_samples=200):
@@ -68,6 +119,6 @@ def noise(n_samples=200):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    shortcuts()
-    print()
-    noise()
+    for part in sys.argv[1:] or ["bias", "noise"]:
+        {"bias": bias, "noise": noise}[part]()
+        print()

@@ -85,7 +85,7 @@ def gap_by_loop(X, ward):
 def gap(X, ward=False):
     estimator = sk_cluster.AgglomerativeClustering() if ward else None
     return Race(
-        lambda: GapStatistic(estimator, random_state=0).fit(X).gap_,
+        lambda: GapStatistic(estimator, n_references=100, random_state=0).fit(X).gap_,
         {"joblib loop over scikit-learn": lambda: gap_by_loop(X, ward)},
         partial(np.allclose, atol=0.06),
     )

@@ -127,6 +127,25 @@ def add(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def accumulate(_: Any, target: Any, to: Any, source: Any, at: Any, sign: Any) -> Any:
+    """Add or subtract half a vector in place, which is all that a short row needs."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        element = context.get_value_type(target.dtype)
+        llvm = ir.VectorType(element, lanes(str(target.dtype)) // 2)
+        there, here = (
+            _address(context, builder, types.void(kind), pair, llvm)
+            for kind, pair in [(target, values[:2]), (source, values[2:4])]
+        )
+        old, change = (builder.load(one, align=1, typ=llvm) for one in (there, here))
+        is_added = builder.icmp_signed(">", values[4], values[4].type(0))
+        new = builder.fadd(old, builder.select(is_added, change, builder.fneg(change)))
+        builder.store(new, there, 1)
+
+    return types.void(target, types.intp, source, types.intp, types.intp), codegen
+
+
+@intrinsic
 def multiply(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(lambda builder, a, b: builder.fmul(a, b), a, b)
 

@@ -7,6 +7,9 @@ from skclustval._null.calibration import (
     obstacle,
 )
 from skclustval._null.references import (
+    Box,
+    Null,
+    Repeats,
     check_has_space,
     make_null,
     simulate,
@@ -16,8 +19,11 @@ from skclustval._null.structure import Level, StructureTest, coordinates
 
 __all__ = [
     "MAX_CALIBRATED_ROWS",
+    "Box",
     "Calibrator",
     "Level",
+    "Null",
+    "Repeats",
     "StructureTest",
     "check_calibrates",
     "check_has_space",

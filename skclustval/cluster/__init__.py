@@ -6,7 +6,9 @@ from skclustval.cluster._dispatch import k_parameter as k_parameter
 from skclustval.cluster._dispatch import path_for as path_for
 from skclustval.cluster._hierarchical import HierarchicalClustering
 from skclustval.cluster._inductive import InductiveClusterer
+from skclustval.cluster._kmeans import BoxPath as BoxPath
 from skclustval.cluster._kmeans import KMeans
+from skclustval.cluster._kmeans import KMeansPath as KMeansPath
 from skclustval.cluster._kmedoids import KMedoids
 from skclustval.cluster._leiden import Leiden
 from skclustval.cluster._leiden import LeidenPath as LeidenPath

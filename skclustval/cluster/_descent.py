@@ -62,14 +62,15 @@ class Descent:
         centres, tallies = np.empty((total, seeds.shape[2])), np.empty((total, 3))
         inertias, n_iters = np.full(len(ks), np.inf), np.zeros_like(ks)
         best, stop = (centres, inertias, n_iters, tallies), tuple(self.stop)
-        _kernels.kmeans.lloyd(
-            self.points.packed, self.weights, seeds, ks, stop, self.run, best
-        )
+        self._kernel(self.points.packed, self.weights, seeds, ks, stop, self.run, best)
         columns = (column.tolist() for column in (ks, ks.cumsum(), inertias, n_iters))
         return {
             k: Solution(centres[end - k : end], inertia, n_iter, tallies[end - k : end])
             for k, end, inertia, n_iter in zip(*columns, strict=True)
         }
+
+    def _kernel(self, *arguments: Any) -> None:
+        _kernels.kmeans.lloyd(*arguments)
 
     def _step_by_step(self, centres: Array) -> Solution:
         """Take the steps of the `lloyd` kernel one by one."""

@@ -211,6 +211,7 @@ class KMeans(
         k_values: Sequence[int],
         *,
         ignores_order: bool = False,
+        fills_box: bool = False,
     ) -> list[Solution]:
         k = max(k_values)
         if X.shape[0] < k:
@@ -232,12 +233,8 @@ class KMeans(
                 )
         max_iter = check_integer(self.max_iter, "max_iter", 1)
         seed = draw_seed(self.random_state)
-        return solve(
-            X,
-            weights,
-            k_values,
-            Settings(init, n_init, max_iter, float(self.tol), seed, ignores_order),
-        )
+        search = init, n_init, max_iter, float(self.tol), seed
+        return solve(X, weights, k_values, Settings(*search, ignores_order, fills_box))
 
     def _adopt(self, solution: Solution, X: Matrix, weights: Array) -> None:
         self.cluster_centers_ = solution.centres.astype(X.dtype)
@@ -270,6 +267,14 @@ class KMeansPath(Path):
     """
 
     shares_work = compiled = rotation_invariant = True
+    #: `labels` and `within_ss` are given only rows that fill a box evenly.
+    fills_box = False
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it searches as ``KMeans()`` does: shortcuts are measured on that."""
+        own, default = self.estimator.get_params(), KMeans().get_params()
+        return all(own[n] == default[n] for n in ("init", "n_init", "max_iter", "tol"))
 
     def _fit(
         self, X: Table, k_values: Sequence[Any], weights: Array | None
@@ -286,9 +291,18 @@ class KMeansPath(Path):
 
     def labels(self, X: Matrix, k_values: Sequence[Any]) -> list[Array]:
         X = Data(X).X
-        solutions = self.estimator._solve(X, np.ones(X.shape[0]), k_values)
+        solutions = self._solve(X, k_values)
         return [nearest_centre(X, s.centres.astype(X.dtype))[0] for s in solutions]
 
     def within_ss(self, X: Matrix, k_values: Sequence[int]) -> Array:
-        solutions = self.estimator._solve(Data(X).X, np.ones(X.shape[0]), k_values)
-        return np.array([solution.inertia for solution in solutions])
+        return np.array([one.inertia for one in self._solve(Data(X).X, k_values)])
+
+    def _solve(self, X: Matrix, k_values: Sequence[int]) -> list[Solution]:
+        weights = np.ones(X.shape[0])
+        return self.estimator._solve(X, weights, k_values, fills_box=self.fills_box)
+
+
+class BoxPath(KMeansPath):
+    """K-means for references that are uniform in a box, where the starts race."""
+
+    fills_box = True

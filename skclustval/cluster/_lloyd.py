@@ -17,6 +17,7 @@ from skclustval._typing import Array, Matrix
 from skclustval.cluster import _descent
 from skclustval.cluster._descent import Descent, Solution, Stop, is_large
 from skclustval.cluster._points import Points, unit_scale
+from skclustval.cluster._race import Race, can_race
 from skclustval.cluster._repair import extend, repair
 
 #: Clusters narrower than this share of the data's extent are found again in float64.
@@ -40,6 +41,8 @@ class Settings:
     seed: int
     #: Work on a copy in canonical order, so that the order of X changes nothing.
     ignores_order: bool
+    #: The rows fill a box evenly and have no weights, so the starts may race.
+    fills_box: bool = False
 
 
 @same_threads()
@@ -147,6 +150,9 @@ class _Problem:
         # Drawn centre by centre, so that a larger k only appends to them.
         rng = np.random.default_rng(self.settings.seed)
         uniforms = rng.random((top, n_init, 8)).transpose(1, 0, 2).copy()
+        if self.settings.fills_box and can_race(points, top):
+            race = Race(points, self.weights, self.stop, top)
+            return race.best_of(self._seed(uniforms, 0), k_values)
         work = points.cost * sum(k_values)
         threads = n_threads()
         # Starts share a call as far as that leaves no core idle, and no call long.

@@ -1,7 +1,7 @@
 """Observed and expected dispersion, for the gap's chooser and its scorer."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -9,12 +9,13 @@ import numpy as np
 from sklearn.base import clone
 
 from skclustval._input import check_integer, check_option, draw_seed
-from skclustval._null import check_has_space, make_null, simulate, with_repeats
+from skclustval._null import Box, check_has_space, make_null, simulate, with_repeats
 from skclustval._pipelines import seed_inner
 from skclustval._statistics import Data, Partition, as_dense, compute_together, lazy
 from skclustval._typing import Array, Estimator, RandomStateLike
-from skclustval.cluster import Path, path_for
+from skclustval.cluster import BoxPath, KMeansPath, Path, path_for
 from skclustval.metrics import charge_for_noise
+from skclustval.model_selection._gap_sketch import Sketch
 
 DEFAULT_REFERENCES = 100
 #: References are dense, so a sparse X may have only this many cells: 400 MB.
@@ -29,6 +30,8 @@ class GapSettings:
     reference: Any = "pca"
     distance_power: int = 2
     random_state: RandomStateLike = 0
+    #: How many references "auto" stands for: a fit's scorer draws what the fit drew.
+    n_auto: int = field(default=DEFAULT_REFERENCES, repr=False)
     label = "gap"
 
     def __post_init__(self) -> None:
@@ -42,37 +45,62 @@ class GapSettings:
 
     @property
     def most_references(self) -> int:
-        return (
-            DEFAULT_REFERENCES
-            if self.n_references == "auto"
-            else int(self.n_references)
-        )
-
-    def simulator(
-        self, data: Data, path: Path, seed: int, groups: Array | None = None
-    ) -> Callable[..., Array]:
-        """Give the function from some k and a range of references to their log W."""
-        check_can_draw(data)
-        weights = data.weights if data.is_weighted else None
-        dense = Data(as_dense(data.X), weights=weights) if data.is_sparse else data
-        fit_null = partial(make_null, self.reference)
-        null = with_repeats(fit_null, dense, groups, path.rotation_invariant)
-        statistic = partial(_reference_log_w, power=self.distance_power, n_rows=data.n)
-        return lambda k_values, references, **options: simulate(
-            statistic, null, path, k_values, seed, references, **options
-        )
+        return self.n_auto if self.n_references == "auto" else int(self.n_references)
 
     def score(self, partition: Partition, clusterer: Estimator) -> float:
         """Give the gap at a fitted clusterer's own k."""
         seed = draw_seed(self.random_state)
         path = path_for(seed_inner(clone(clusterer), seed))
         check_has_k(path)
-        simulator = self.simulator(partition.data, path, seed)
+        references = References(self, partition.data, path, seed, partition.k)
         if partition.k == partition.n or not partition.data.total_ss:
             return -np.inf
-        expected = simulator([partition.k], range(self.most_references)).mean()
+        expected = references.log_w([partition.k], range(self.most_references)).mean()
         gap = expected - log_dispersions([partition], self.distance_power)[0]
         return float(charge_for_noise(gap, partition.coverage))
+
+
+class References:
+    """The references of one data set, each drawn from the seed and its number."""
+
+    def __init__(
+        self,
+        settings: GapSettings,
+        data: Data,
+        path: Path,
+        seed: int,
+        most_k: int,
+        groups: Array | None = None,
+    ) -> None:
+        check_can_draw(data)
+        weights = data.weights if data.is_weighted else None
+        dense = Data(as_dense(data.X), weights=weights) if data.is_sparse else data
+        fit_null = partial(make_null, settings.reference)
+        null = with_repeats(fit_null, dense, groups, path.rotation_invariant)
+        self._sketch = None
+        if isinstance(path, KMeansPath) and path.is_default:
+            if isinstance(null, Box):
+                path = BoxPath(path.estimator, path.k_parameter)
+            if settings.n_references == "auto":
+                self._sketch = Sketch.of(null, most_k)
+        self._null, self._path, self._seed = null, path, seed
+        self._power, self._n = settings.distance_power, data.n
+        #: The rows of a reference, and their share of those that it stands for.
+        self.n_rows = self._full_rows = getattr(null, "n_rows", data.n_rows)
+        if self._sketch:
+            self._null, self.n_rows = self._sketch.null, self._sketch.n_rows
+        self.row_share = self.n_rows / self._full_rows
+
+    def log_w(self, k_values: Sequence[int], numbers: range, **options: Any) -> Array:
+        """Give log W [reference, k], as if each had as many rows as the data."""
+        leading = self._sketch.leading(max(k_values)) if self._sketch else None
+        statistic = partial(_reference_log_w, power=self._power, leading=leading)
+        shared = statistic, self._null, self._path, k_values, self._seed, numbers
+        shortfall = np.full(len(k_values), self._n / self._full_rows)
+        if self.row_share < 1:
+            k = np.array(k_values)
+            shortfall *= (self._full_rows - k) / (self.n_rows - k)
+        return simulate(*shared, **options) + np.log(shortfall)
 
 
 @dataclass(frozen=True)
@@ -82,6 +110,8 @@ class GapCurve:
     k: Array
     log_w: Array
     reference_log_w: Array
+    #: A reference's rows over the data's. The variance of log W goes as 1 / rows.
+    row_share: float = 1.0
 
     @lazy
     def gap(self) -> Array:
@@ -91,7 +121,7 @@ class GapCurve:
     def se(self) -> Array:
         """The paper's s_k, whose standard deviation has divisor B."""
         return self.reference_log_w.std(axis=0) * np.sqrt(
-            1 + 1 / len(self.reference_log_w)
+            self.row_share + 1 / len(self.reference_log_w)
         )
 
 
@@ -114,16 +144,22 @@ def log_dispersions(partitions: Sequence[Partition], power: int) -> Array:
 
 
 def _reference_log_w(
-    X: Array, path: Path, k_values: Sequence[int], power: int, n_rows: float
+    X: Array,
+    path: Path,
+    k_values: Sequence[int],
+    power: int,
+    leading: slice | Array | None,
 ) -> Array:
-    """Give log W as if X had `n_rows`, which weights may make more than it has."""
-    shortfall = np.log(n_rows / len(X))
-    if power == 2:
+    """Give log W of the clusters found on some `leading` columns or axes, or on all."""
+    searched = X
+    if leading is not None:
+        searched = X[:, leading] if isinstance(leading, slice) else X @ leading
+    elif power == 2:
         with np.errstate(divide="ignore"):
-            return np.log(path.within_ss(X, k_values)) + shortfall
-    data, labellings = Data(X), path.labels(X, k_values)
+            return np.log(path.within_ss(X, k_values))
+    data, labellings = Data(X), path.labels(searched, k_values)
     partitions = [Partition.from_labels(data, row, "nearest") for row in labellings]
-    return log_dispersions(partitions, power) + shortfall
+    return log_dispersions(partitions, power)
 
 
 def check_can_draw(data: Data) -> None:

@@ -16,6 +16,8 @@ from skclustval.model_selection.search import score_candidates
 
 INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin", "gap")
 GAP_OPTIONS = ("reference", "distance_power")
+#: The gap does not decide the ranking, so "auto" starts with only this many references.
+GAP_REFERENCES = 10
 
 
 def read_index_options(
@@ -100,7 +102,7 @@ class Curves:
         data = series[0].space.data
         if not (data.has_features and data.total_ss) or data.is_sparse:
             return {}
-        tracer = GapTracer(self._judge, series[0], self._gap_settings)
+        tracer = GapTracer(self._judge, series[0], self._gap_settings, GAP_REFERENCES)
         curve = tracer.trace(series)
         self._columns["gap"][rows], self._columns["gap_se"][rows] = curve.gap, curve.se
         return {"gap": rows[series.index(tracer.choose(curve, series))]}

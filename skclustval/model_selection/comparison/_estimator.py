@@ -56,8 +56,9 @@ class ClusteringComparison(Chooser):
         ``{"silhouette": {"average": "clusters"}, "gap": {"reference": "box"}}``.
         They do not change the ranking.
     n_references : int or "auto", default="auto"
-        How many references to draw from each null. "auto" is 100 for the gap
-        statistic, and for the test 6, or 40 if those leave it open.
+        How many references to draw from each null. "auto" is 10 to 100 for the gap
+        statistic, until its pick is settled, and for the test 6, or 40 if those leave
+        it open.
     n_resamples : int, default=20
         How many random halves measure each variant's stability.
     alpha : float, default=0.05

@@ -41,8 +41,10 @@ class GapStatistic(WeightedChooser):
         The numbers of clusters to try. By default 1 to 10, and more, up to 300, where
         the data shows more clusters.
     n_references : int or "auto", default="auto"
-        "auto" is 100. Above 50,000 rows, or where the range has grown past 10, it
-        stops once the choice is settled.
+        A number draws that many, each as large as the data. "auto" is 100. Above 2,000
+        rows, or where the range has grown past 10, it stops once the choice is settled.
+        For the default k-means it also draws at most about 25,000 rows, and seeks
+        their clusters along the leading axes.
     reference : {"pca", "box"} or callable, default="pca"
         Uniform in the data's box along its principal axes, or along its features. A
         callable takes the data and a ``numpy.random.Generator``, and returns an array
@@ -88,7 +90,8 @@ class GapStatistic(WeightedChooser):
         The numbers of clusters tried. The curves are NaN where one is invalid.
     gap_, gap_se_ : ndarray of shape (n_k,)
         The gap, and its standard error: the references' standard deviation (with
-        divisor B) times ``sqrt(1 + 1 / B)``.
+        divisor B) times ``sqrt(1 + 1 / B)``. If a reference has m of the data's n rows,
+        ``m / n`` replaces the first 1.
     log_w_, expected_log_w_ : ndarray of shape (n_k,)
         The natural logarithm of W, and its mean over the references.
     n_references_ : int

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import ceil
 
 import numpy as np
 
@@ -24,25 +25,41 @@ from skclustval.model_selection._gap_curve import (
     DEFAULT_REFERENCES,
     GapCurve,
     GapSettings,
+    References,
     log_dispersions,
 )
 from skclustval.model_selection._scorer import ClusterScorer
 from skclustval.model_selection.gap._rules import PUBLISHED_RULES, auto_order, pick
 
-#: Above this many rows, "auto" stops adding references once the choice is settled.
-MAX_ROWS_FOR_ALL_REFERENCES = 50_000
-REFERENCE_STAGES = (4, 8, 16, 32, 64, DEFAULT_REFERENCES)
+#: "auto" draws all references up to this many rows. Beyond, log W varies less and less,
+#: so it starts with fewer: with as many as keep their rows in all rising slowly.
+MAX_ROWS_FOR_ALL_REFERENCES, DECAY = 2000, 0.75
+#: It never starts with fewer than this, as it does where the range has grown.
+MIN_REFERENCES = 4
 
 
 class GapTracer:
-    """The gap curve of one setting. No reference is clustered twice at one k."""
+    """The gap curve of one setting. No reference is clustered twice at one k.
 
-    def __init__(self, judge: Judge, first: Candidate, settings: GapSettings) -> None:
-        self.judge, self.settings, self.space = judge, settings, first.space
-        data, groups = self.space.data, self.space.groups
-        self._simulate = settings.simulator(
-            data, first.setting.path, judge.seed, groups
+    "auto" starts with `most_at_first` references at most, and doubles them until the
+    choice is settled.
+    """
+
+    def __init__(
+        self,
+        judge: Judge,
+        first: Candidate,
+        settings: GapSettings,
+        most_at_first: int = DEFAULT_REFERENCES,
+    ) -> None:
+        self.judge, self.settings, space = judge, settings, first.space
+        most_k = max(one.n_clusters for one in judge.pool.valid or [first])
+        self.references = References(
+            settings, space.data, first.setting.path, judge.seed, most_k, space.groups
         )
+        share = (MAX_ROWS_FOR_ALL_REFERENCES / self.references.n_rows) ** DECAY
+        wanted = max(ceil(share * DEFAULT_REFERENCES), MIN_REFERENCES)
+        self._n_at_first = min(wanted, most_at_first)
         self._simulated: dict[int, Array] = {}
         self.n_references = 0
 
@@ -52,22 +69,21 @@ class GapTracer:
         k = np.array([one.n_clusters for one in candidates])
         partitions = [one.partition for one in candidates]
         log_w = log_dispersions(partitions, settings.distance_power)
-        is_widened = plan.k_values is None and k[-1] > plan.usual_k[-1]
-        may_stop = settings.n_references == "auto" and (
-            is_widened or self.space.data.n_rows > MAX_ROWS_FOR_ALL_REFERENCES
-        )
-        most = settings.most_references
+        wanted = most = settings.most_references
+        if settings.n_references == "auto":
+            is_widened = plan.k_values is None and k[-1] > plan.usual_k[-1]
+            wanted = MIN_REFERENCES if is_widened else self._n_at_first
         with progress(most, "Clustering references", judge.chooser.verbose) as advance:
             simulate = partial(
-                self._simulate, n_jobs=judge.chooser.n_jobs, advance=advance
+                self.references.log_w, n_jobs=judge.chooser.n_jobs, advance=advance
             )
-            for stage in REFERENCE_STAGES if may_stop else [most]:
-                self._extend(k.tolist(), max(stage, self.n_references), simulate)
+            while True:
+                self._extend(k.tolist(), max(wanted, self.n_references), simulate)
                 simulated = np.column_stack([self._simulated[one] for one in k])
-                curve = GapCurve(k, log_w, simulated)
-                if may_stop and self._is_settled(curve, candidates, rule):
-                    break
-        return curve
+                curve = GapCurve(k, log_w, simulated, self.references.row_share)
+                if len(simulated) == most or self._is_settled(curve, candidates, rule):
+                    return curve
+                wanted = min(2 * len(simulated), most)
 
     def choose(self, curve: GapCurve, candidates: Sequence[Candidate]) -> Candidate:
         """Apply the rule "auto", with its test for structure."""
@@ -104,7 +120,7 @@ class GapTracer:
             # Draw the mean and spread from what n references leave uncertain.
             stretched = (simulated - mean) * np.sqrt((n - 1) / rng.chisquare(n - 1))
             moved = mean + rng.standard_normal(n) @ stretched / n
-            if pick(GapCurve(curve.k, curve.log_w, moved + stretched), rule) != choice:
+            if pick(replace(curve, reference_log_w=moved + stretched), rule) != choice:
                 return False
         return True
 
@@ -143,7 +159,7 @@ class GapJudge(Judge):
             self.tracer.n_references,
         )
         results["n_references"] = np.full(len(candidates), n_references)
-        settings = replace(self.tracer.settings, n_references=n_references)
+        settings = replace(self.tracer.settings, n_auto=n_references)
         at = candidates.index(winner)
         return Findings(
             candidates,
@@ -172,6 +188,11 @@ class GapJudge(Judge):
         if n_references < self.tracer.settings.most_references:
             heading += (
                 "\nIt stopped adding references early, as the choice was settled."
+            )
+        if (references := self.tracer.references).row_share < 1:
+            heading += (
+                f"\nEach reference had {references.n_rows:,} rows, and was scaled to "
+                "the data's."
             )
         rules = [
             [r for r, pick in self.picks.items() if pick is one] for one in candidates

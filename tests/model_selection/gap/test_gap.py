@@ -13,7 +13,6 @@ from sklearn.preprocessing import StandardScaler
 from skclustval import GapStatistic
 from skclustval._null import references as _references
 from skclustval.cluster import KMeans
-from skclustval.model_selection.gap import _judge as _gap
 from skclustval.model_selection.gap._rules import PUBLISHED_RULES
 from tests.model_selection.shapes import LATTICE, NINE_SQUARES, THREE_SQUARES
 from tests.oracle import load_table, load_values
@@ -160,14 +159,19 @@ def test_a_failure_on_a_reference_names_k_and_cause():
         GapStatistic(Fussy(), k_values=range(1, 6)).fit(THREE_SQUARES)
 
 
-def test_auto_stops_early_on_large_data_but_a_count_is_honoured(monkeypatch):
-    monkeypatch.setattr(_gap, "MAX_ROWS_FOR_ALL_REFERENCES", 1000)
-    X = make_blobs(2000, n_features=4, centers=4, random_state=0)[0]
+def test_auto_stops_early_on_large_data_but_a_count_is_honoured():
+    X = make_blobs(5000, n_features=4, centers=4, random_state=0)[0]
     gap = GapStatistic(k_values=range(1, 7), random_state=0).fit(X)
     assert gap.n_clusters_ == 4
     assert gap.results_["n_references"][0] < 100
     assert "settled" in gap.summary()
     assert gap.set_params(n_references=11).fit(X).n_references_ == 11
+
+
+def test_auto_draws_more_while_the_choice_is_open():
+    noise = np.random.default_rng(0).random((6, 5000, 1))
+    gap = GapStatistic(k_values=range(1, 7), rule="global_max", random_state=0)
+    assert sum(gap.fit(X).n_references_ == 100 for X in noise) >= 2
 
 
 def test_score_is_the_chosen_gap():
