@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from skclustval._input import encode_labels
 from skclustval._null import StructureTest
 from skclustval._selection.candidates import Candidate, Pool
 from skclustval._statistics import parted_share
@@ -68,11 +69,13 @@ class Evidence:
         divided = [rows for rows in coarse.partition.members if np.ptp(labels[rows])]
         # Chance could have offered a cut in any of the clusters.
         level = replace(self.level, alpha=ANY_EVIDENCE, n_spaces=coarse.n_clusters)
-        return any(
-            StructureTest(data.take(rows), None, level).p_values([labels[rows]])[0]
-            <= level.alpha
-            for rows in divided
-        )
+        groups = coarse.space.groups
+        for rows in divided:
+            own = None if groups is None else encode_labels(groups[rows])[0]
+            test = StructureTest(data.take(rows), own, level)
+            if test.p_values([labels[rows]])[0] <= level.alpha:
+                return True
+        return False
 
     def p_value_of(self, winner: Candidate) -> float:
         """Give the winner's p-value. That of one cluster is the least of any split."""

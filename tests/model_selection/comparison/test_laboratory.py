@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from skclustval import ClusteringComparison, ClusterReport
+from skclustval.datasets import make_voltammograms
 from skclustval.model_selection.comparison._scans import find_faulty_scans
 
 AXIS = np.linspace(0, 1, 60)
@@ -159,3 +160,14 @@ def test_each_variant_knows_its_rank_and_its_p_value():
     assert second.p_value_ == found.results_["p_value"][1]
     found = compare(scans(0)[0], None, {"raw": None, "SNV": snv})
     assert "ranks number 2 of 2" in list(found.variants_.values())[1].summary()
+
+
+def test_repeats_are_no_evidence_for_splitting_a_plain_group():
+    found = []
+    for seed in range(6):
+        drinks = make_voltammograms(4, electrodes={"new": 0.9}, random_state=seed)
+        slopes = {"slope": [np.diff, PCA(4)]}
+        found.append(
+            compare(drinks.data, None, slopes, groups=drinks.groups).n_clusters_
+        )
+    assert found.count(5) >= 5
