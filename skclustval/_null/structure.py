@@ -176,7 +176,8 @@ class StructureTest:
                 # These shares of the level add up to 1 over all k from 2.
                 searches = k[is_open] * (k[is_open] - 1) * self.level.n_spaces
                 p_values[is_open] = searches * special.stdtr(n_references - 1, -z)
-                is_open[is_open] = z > 0
+                # A few references hardly ever make a z-score seem under half its size.
+                is_open[is_open] = searches * special.ndtr(-2 * z) < self.level.alpha
                 is_open &= p_values > SETTLED * self.level.alpha
         return np.minimum(p_values, 1)
 

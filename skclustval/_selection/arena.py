@@ -25,6 +25,7 @@ from skclustval._selection.panel import (
     Panel,
     renumber,
 )
+from skclustval._selection.plain import purity
 from skclustval._selection.selection import Doubt
 from skclustval._selection.signals import Signals
 from skclustval._selection.spaces import Space
@@ -177,6 +178,9 @@ class Arena:
         close = [splits[at] for at in (-scores).argsort(kind="stable") if is_close[at]]
         agreement = self.agreement([winner, *close], first=1)[0, 1:]
         others = list(compress(close, agreement < consensus.SAME_GROUPING))
+        labels = winner.partition.labels
+        if others and winner.space.survey.is_plain(labels):  # its parts are no rivals
+            others = [c for c in others if purity(c.partition.labels, labels) < 1]
         others = list(compress(others, passes(others))) if passes else others
         if names := list(dict.fromkeys(one.name for one in others)):
             yield Doubt(

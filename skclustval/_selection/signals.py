@@ -20,7 +20,6 @@ from skclustval._statistics import (
     adjusted_rand_matrix,
     compute_together,
     lazy,
-    valley_index,
 )
 from skclustval._typing import Array
 from skclustval.cluster import find_communities
@@ -44,6 +43,8 @@ FEW_DIMENSIONS, MANY_DIMENSIONS = 2.5, 7.5
 FEW_ROWS = 2 * NEAR_RANK, 4 * NEAR_RANK
 #: Added before a logarithm, so that a signal of 0 is bad but not infinitely so.
 FLOOR = 0.01
+#: A lower valley index counts as this one.
+NO_VALLEYS = -5.0
 #: Ellipses count by their likelihood ratio for so many rows, as no real cluster is
 #: quite Gaussian. From 10 to 100 the accuracy is the same.
 ELLIPSE_ROWS = 30
@@ -75,8 +76,10 @@ class Signals:
     @lazy
     def deepest_valleys(self) -> float:
         """The best valley index of any family's split."""
-        splits = self.opinions_of(*FAMILIES)
-        return self._valley_indices(splits).max(initial=ONE_CLUSTER)
+        deepest = ONE_CLUSTER
+        for labels in self.opinions_of(*FAMILIES):
+            deepest = self.panel.valleys.index(labels, deepest)
+        return deepest
 
     def score(self, labellings: Sequence[Array]) -> Array:
         """Give the weighted sum of the signals, measuring only those that count."""
@@ -96,7 +99,8 @@ class Signals:
     def valleys(self, labellings: Sequence[Array]) -> Array:
         """Give the valley index's shortfall from the panel's best, as a share."""
         best = self.deepest_valleys
-        return (np.maximum(self._valley_indices(labellings), -5) - best) / max(best, 2)
+        found = [self.panel.valleys.index(one, NO_VALLEYS) for one in labellings]
+        return (np.array(found) - best) / max(best, 2)
 
     def mixture(self, labellings: Sequence[Array]) -> Array:
         """Give the agreement with the most similar Gaussian mixture."""
@@ -164,12 +168,6 @@ class Signals:
                 (rows, find_communities(graph, resolutions, panel.seed + 1 + number))
             )
         return parts
-
-    def _valley_indices(self, labellings: Sequence[Array]) -> Array:
-        boundaries = self.panel.valleys.boundaries
-        return np.array(
-            [valley_index(boundaries(row), row.max() + 1) for row in labellings]
-        )
 
     def _fits(self, labellings: Sequence[Array]) -> Array:
         """Give the log-likelihood per row, less Akaike's price for the parameters."""

@@ -1,5 +1,7 @@
 """How surely a density valley runs along each boundary between clusters."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +49,28 @@ class Valleys:
 
     def boundaries(self, labels: Array) -> list[Boundary]:
         """Measure each two clusters that the tree joins, and list the weakest first."""
+        return sorted(self._measure(labels))
+
+    def index(self, labels: Array, least: float = -np.inf) -> float:
+        """Give the valley index, or `least` as soon as it is sure to be lower."""
+        k, found = int(labels.max()) + 1, []
+        most = k - 1.0  # if every boundary that is still to come had a valley
+        for boundary in self._measure(labels):
+            found.append(boundary)
+            if len(found) < k:
+                vote = math.tanh(boundary.evidence)
+                most -= 1 - min(vote, 2 * vote)
+            if most < least:
+                return least
+        return max(valley_index(sorted(found), k), least)
+
+    def _measure(self, labels: Array) -> Iterator[Boundary]:
+        """Give the boundaries in the order of their lowest edges."""
         checkpoint()
         if not labels.any():
-            return []
+            return
         ends = labels[self.landscape.tree.edges]
-        tags, found = np.bincount(labels, self._tags).tolist(), {}
+        tags, seen = np.bincount(labels, self._tags).tolist(), set()
         starts = np.bincount(labels).cumsum()
         members = np.split(np.argsort(labels, kind="stable"), starts)
         crossing = np.flatnonzero(ends[:, 0] != ends[:, 1])
@@ -59,10 +78,11 @@ class Valleys:
             crossing.tolist(), ends[crossing].tolist(), strict=True
         ):
             key = frozenset((tags[a], tags[b]))  # names the two by their members
-            if key not in self._known:  # the first edge between them is the lowest
+            if key not in self._known:
                 self._known[key] = self._evidence(labels, members[a], members[b], edge)
-            found[min(a, b), max(a, b)] = self._known[key]
-        return sorted(Boundary(evidence, *pair) for pair, evidence in found.items())
+            if key not in seen:
+                seen.add(key)
+                yield Boundary(self._known[key], min(a, b), max(a, b))
 
     def _evidence(self, labels: Array, a: Array, b: Array, edge: int) -> float:
         """Give the best of three z-scores, each less what chance reaches."""

@@ -23,7 +23,6 @@ from skclustval._statistics import (
     adjusted_rand_matrix,
     lazy,
     parted_share,
-    valley_index,
 )
 from skclustval._typing import Array, Estimator, Table
 from skclustval.model_selection.auto._account import give_account
@@ -99,8 +98,7 @@ class AutoJudge(Judge):
     def _valley_index(self, one: Candidate) -> float:
         if not 1 < one.n_clusters <= panel.MOST_USUAL_K[panel.MIXTURE]:
             return -np.inf
-        boundaries = one.space.panel.valleys.boundaries(one.partition.labels)
-        return valley_index(boundaries, one.n_clusters)
+        return one.space.panel.valleys.index(one.partition.labels)
 
     def explain(self, winner: Candidate) -> Findings:
         candidates, auto = self.candidates, self.chooser
