@@ -24,6 +24,7 @@ from skclustval.cluster import (
 )
 from skclustval.feature_selection import CorrelationFilter, MissingValueFilter
 from skclustval.outliers import ClusterOutlierDetector
+from skclustval.preprocessing import TablePreparer
 
 GOWER = {"metric": "gower", "metric_params": {"no_overlap": 1}}
 ESTIMATORS = [
@@ -43,6 +44,7 @@ ESTIMATORS = [
     Leiden(),
     CorrelationFilter(),
     MissingValueFilter(),
+    TablePreparer(),
     ClusterOutlierDetector(),
     ClusterOutlierDetector(KMeans(3)),
 ]

@@ -243,8 +243,9 @@ def test_labels_indexed_in_another_order():
 @pytest.mark.parametrize("name", [*ESTIMATORS, "evaluate"])
 def test_a_bad_cell_names_its_column(name, bad):
     X = pd.DataFrame({"width": T3[:, 0], "depth": [*T3[1:, 1], bad]})
-    read = ESTIMATORS[name]().fit if name in ESTIMATORS else metrics.evaluate
-    with pytest.raises(ValueError, match="column 'depth'"):
+    options = {"prepare": None} if name == "auto" else {}
+    read = ESTIMATORS[name](**options).fit if name in ESTIMATORS else metrics.evaluate
+    with pytest.raises(ValueError, match=r"column 'depth'.*TablePreparer"):
         read(X, T3_LABELS)
 
 

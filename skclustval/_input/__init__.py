@@ -1,9 +1,11 @@
 """The one door for input: tables, distances, labels, weights and parameters."""
 
 from skclustval._input.columns import (
+    Cells,
     count_columns,
     holds_numbers,
     is_missing,
+    is_mixed,
     is_numeric_frame,
     missing_as_nan,
     missing_cells,
@@ -58,17 +60,21 @@ from skclustval._input.parameters import (
 from skclustval._input.rows import check_per_row, check_weights, cover_unreadable
 from skclustval._input.tables import (
     Column,
+    as_seconds,
     describe_columns,
     encode_table,
     find_columns,
+    is_temporal,
     numeric_view,
 )
 
 __all__ = [
     "MAX_MAGNITUDE",
     "NOISE",
+    "Cells",
     "Column",
     "as_indexable",
+    "as_seconds",
     "check_clusterer",
     "check_columns",
     "check_dissimilarities",
@@ -96,8 +102,10 @@ __all__ = [
     "has_repeated_names",
     "holds_numbers",
     "is_missing",
+    "is_mixed",
     "is_numeric_frame",
     "is_table",
+    "is_temporal",
     "is_unreadable",
     "mend_large_integers",
     "merge_noise",

@@ -77,6 +77,14 @@ def is_numeric_frame(X: Table) -> bool:
     )
 
 
+def is_mixed(X: Table) -> bool:
+    """Tell whether a table has text, dates or categories. Flags count as numbers."""
+    if sparse.issparse(X) or (type(X) is np.ndarray and X.dtype.kind in "biufc"):
+        return False
+    columns = split_columns(as_indexable(X))
+    return any(kinds is not None or not holds_numbers(c) for c, kinds in columns)
+
+
 def read_column(column: Table) -> Cells:
     """Read a list, an array or a Series, or a frame that has one column."""
     if isinstance(column, np.ndarray | list | tuple):

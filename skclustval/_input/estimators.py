@@ -15,9 +15,11 @@ from skclustval._input.features import check_features, mend_large_integers
 from skclustval._typing import Estimator, Matrix, Table
 
 
-def check_estimator_input(estimator: Estimator, X: Table, *, reset: bool) -> Matrix:
+def check_estimator_input(
+    estimator: Estimator, X: Table, *, reset: bool, allow_nan: bool = False
+) -> Matrix:
     """Check features, and record or compare their number and names."""
-    matrix = check_features(X)
+    matrix = check_features(X, allow_nan=allow_nan)
     if reset:
         mend_large_integers(X, matrix, may_shift=False)
     check_columns(estimator, matrix if column_names(X) is None else X, reset=reset)

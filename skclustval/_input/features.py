@@ -23,6 +23,7 @@ from skclustval._typing import Array, Matrix, Table
 MAX_MAGNITUDE = 1e140
 #: The share of a column's range that its conversion to floats may lose.
 MAX_ROUNDING = 1e-6
+_PREPARE = "pass X through skclustval.preprocessing.TablePreparer"
 
 
 def check_features(X: Table, *, allow_nan: bool = False) -> Matrix:
@@ -110,9 +111,8 @@ def _stack_columns(X: Table) -> Array:
         if not holds_numbers(cells):
             raise ValueError(
                 f"X has text, dates or lists in {name_column(X, position)}, and "
-                "distances need numbers. Drop the column, encode it in a "
-                "ColumnTransformer, or use metric='gower' in an index, KMedoids or "
-                "HierarchicalClustering."
+                f"distances need numbers. Drop the column, or {_PREPARE}. Indices, "
+                "KMedoids and HierarchicalClustering also take metric='gower'."
             )
         columns.append(missing_as_nan(cells))
     return np.stack(columns).T
@@ -185,5 +185,5 @@ def _refuse_non_finite(X: Table, matrix: Matrix, allow_nan: bool) -> None:
     what = "a missing value (NaN)" if np.isnan(values[first]) else "infinity"
     raise ValueError(
         f"X contains {what} in {name_column(X, column)}, first in row {row}. Drop "
-        "such rows or fill them in, for instance with SimpleImputer."
+        f"such rows, or {_PREPARE}, which fills such cells in."
     )

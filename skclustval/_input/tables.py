@@ -56,8 +56,8 @@ class Column:
                 "metric_params={'categorical': [...]}."
             )
         try:
-            if len(cells) and _is_temporal(type(cells[0])):
-                return np.array([_as_number(cell) for cell in cells], float)
+            if len(cells) and is_temporal(type(cells[0])):
+                return np.array([as_seconds(cell) for cell in cells], float)
             numbers = cells.astype(float)
         except (AttributeError, TypeError, ValueError) as error:
             raise TypeError(f"X has unusable cells in {self.title}: {error}") from None
@@ -154,18 +154,18 @@ def _is_nominal(cells: Array, title: str) -> bool:
 
 
 def _is_label(kind: type) -> bool:
-    has_order = issubclass(kind, Number | np.bool_) or _is_temporal(kind)
+    has_order = issubclass(kind, Number | np.bool_) or is_temporal(kind)
     return issubclass(kind, Hashable) and not has_order
 
 
-def _is_temporal(kind: type) -> bool:
+def is_temporal(kind: type) -> bool:
     is_period = hasattr(kind, "start_time")  # pandas is not imported
     return is_period or issubclass(
         kind, datetime.date | datetime.time | datetime.timedelta
     )
 
 
-def _as_number(cell: Any) -> float:
+def as_seconds(cell: Any) -> float:
     """Give a date, time of day, period or duration in seconds."""
     cell = getattr(cell, "start_time", cell)
     if isinstance(cell, datetime.time):

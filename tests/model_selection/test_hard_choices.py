@@ -204,6 +204,9 @@ SCENARIOS = {
         ("search", "stability"),
         options={"estimator": KMedoids(metric="gower")},
     ),
+    "a text column, prepared": Scenario(
+        with_a_text_column, finds(np.arange(300) // 150), ("auto",)
+    ),
     "repeat scans, with groups": Scenario(partial(scans, 7), one_cloud, groups=GROUPS),
     "repeat scans": Scenario(
         partial(scans, 7), lambda found: "groups=" in doubt(found, "replicates")

@@ -9,6 +9,7 @@ from skclustval._input import NOISE
 from skclustval._selection import Account, Candidate, Trace, consensus, panel, say_tried
 from skclustval._selection.text import clusters, listed, paragraph, table
 from skclustval._typing import Array
+from skclustval.model_selection.auto._units import find_preparer, say_prepared
 
 COLUMNS = ("family", "n_clusters", "score", "agreement")
 FAMILIES = "The best of each family, and its adjusted Rand index with the winner:"
@@ -73,8 +74,8 @@ def _say_reliability(reliability: float, winner: Candidate) -> str:
 
 def _notes(winner: Candidate, labels: Array) -> list[str]:
     notes = []
-    if any(step.divisors is not None for step in winner.space.transformers):
-        notes.append("The columns seem to have different units, and were standardised.")
+    if preparer := find_preparer(winner.space.transformers):
+        notes.append(say_prepared(preparer))
     if len(labels) > panel.MAX_ROWS:
         notes.append(
             f"It was chosen on a random sample of {panel.MAX_ROWS:,} of the "

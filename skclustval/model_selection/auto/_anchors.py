@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skclustval._input import NOISE, check_features
+from skclustval._input import NOISE, check_features, count_rows, is_mixed
 from skclustval._parallel import row_chunks
 from skclustval._pipelines import transform_through
 from skclustval._selection import Panel, Space, panel
@@ -18,9 +18,8 @@ from skclustval._statistics import (
     as_dense,
     draw_rows,
 )
-from skclustval._typing import Array, Matrix, Table
+from skclustval._typing import Array, Estimator, Matrix, Table
 from skclustval.cluster import Fit, KMeans, LeidenPath, Path
-from skclustval.model_selection.auto._units import Scaling, find_scaling
 
 #: A row is noise if its fifth neighbour is this many times farther than is usual there.
 NOISE_RANK, NOISE_FACTOR = 5, 4
@@ -48,21 +47,20 @@ class FamilyPath(Path):
         return [Fit(None, labels) for labels in X.propose(self.family, k_values)]
 
 
-def find_steps(X: Matrix, metric: str, prepare: str | None) -> list[Scaling]:
-    """Give what prepares rows like these, if anything must."""
-    if metric == "cosine":
-        return [Scaling(None)]
-    return [scaling] if prepare and (scaling := find_scaling(X)) else []
-
-
-def draw_anchors(X: Matrix, groups: Array | None, kept: Array | None) -> Array:
+def draw_anchors(X: Table, groups: Array | None, kept: Array | None) -> Array:
     """Draw the same rows whichever are kept, or each round would meet new strays."""
-    rows = draw_rows(Data(X), panel.MAX_ROWS, groups)
+    # The cells of a mixed table cannot be put in order, so its rows go by position.
+    keys = (
+        np.arange(float(count_rows(X)))[:, None]
+        if is_mixed(X)
+        else check_features(X, allow_nan=True)
+    )
+    rows = draw_rows(Data(keys), panel.MAX_ROWS, groups)
     return rows if kept is None else rows[np.isin(rows, kept)]
 
 
 def open_space(
-    Z: Matrix, rows: Array, steps: list[Scaling], has_groups: bool, seed: int
+    Z: Matrix, rows: Array, steps: list[Estimator], has_groups: bool, seed: int
 ) -> Space:
     """Give the space of some prepared rows, with a panel on their leading axes."""
     groups = np.arange(len(rows)) if has_groups else None
@@ -90,11 +88,11 @@ class AnchorAssignment:
         self.transformers = space.transformers
         self._anchors = NearestRows(space.data, space.projection)
         self._limits = _noise_limits(space.panel, labels) if allow_noise else None
-        X, parts = check_features(X), []
-        for start, stop in row_chunks(X.shape[0], X.size / X.shape[0]):  # for memory
-            parts.append(
-                self._anchors.find(transform_through(self.transformers, X[start:stop]))
-            )
+        Z = check_features(transform_through(self.transformers, X))
+        parts = [
+            self._anchors.find(Z[start:stop])
+            for start, stop in row_chunks(Z.shape[0], Z.size / Z.shape[0])  # for memory
+        ]
         nearest, distances = map(np.concatenate, zip(*parts, strict=True))
         self._votes = np.bincount(nearest, minlength=len(labels))
         self._labels = self.by_size(labels)

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+from scipy import sparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from skclustval._input import (
     check_estimator_input,
     check_features,
     check_k_values,
     check_option,
+    is_mixed,
+    take_rows,
 )
 from skclustval._null import Level
 from skclustval._parallel import serial_blas
@@ -19,10 +25,17 @@ from skclustval.cluster import KMeans
 from skclustval.model_selection.auto._anchors import (
     FamilyPath,
     draw_anchors,
-    find_steps,
     open_space,
 )
 from skclustval.model_selection.auto._judge import AutoJudge
+from skclustval.model_selection.auto._units import find_preparer, find_steps
+from skclustval.preprocessing import TablePreparer
+
+
+class Header(NamedTuple):
+    """A table of which only the names are needed."""
+
+    columns: list[str]
 
 
 class AutoCluster(Chooser):
@@ -44,9 +57,10 @@ class AutoCluster(Chooser):
     metric : {"euclidean", "cosine"}, default="euclidean"
         With "cosine", each row is scaled to length 1, and the columns are left alone.
     prepare : "auto" or None, default="auto"
-        "auto" standardises the columns if they seem to have different units. It leaves
-        spectra, pixels, embeddings, principal components and sparse input alone. None
-        takes X as it is.
+        "auto" passes X through `~skclustval.preprocessing.TablePreparer` if it has
+        text, dates, missing cells, an identifier or columns in different units. It
+        leaves spectra, pixels, embeddings, coordinates, principal components and sparse
+        input in their own unit. None takes X as it is.
     allow_noise : bool, default=False
         Whether rows far sparser than their cluster get the label -1. This does not
         change the choice.
@@ -90,6 +104,8 @@ class AutoCluster(Chooser):
     alternatives_ : list of named tuples
         A coarser grouping, a finer one or both, where the data has them, each with
         ``family``, ``n_clusters``, ``score``, ``agreement`` and ``labels``.
+    preparer_ : TablePreparer or None
+        What prepared the table, if anything did. Its ``summary()`` lists the columns.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -128,6 +144,11 @@ class AutoCluster(Chooser):
         with serial_blas(0):  # its products are small, and between kernels on threads
             return super()._choose(*args, **extras)
 
+    @property
+    def preparer_(self) -> TablePreparer | None:
+        check_is_fitted(self)
+        return find_preparer(self._assignment.transformers)
+
     def _plan(self, rows: Rows, seed: int) -> Plan:
         check_option(self.allow_noise, "allow_noise", [False, True])
         check_option(self.metric, "metric", ["euclidean", "cosine"])
@@ -163,18 +184,27 @@ class AutoCluster(Chooser):
     def _open(
         self, plan: Plan, rows: Rows, kept: Array | None
     ) -> dict[Setting, Space | Exception]:
-        X, has_groups = check_features(rows.first), rows.groups is not None
-        anchors = draw_anchors(X, rows.groups, kept)
-        steps = find_steps(X[anchors], self.metric, self.prepare)
-        Z = transform_through(steps, X[anchors])
-        space = open_space(Z, anchors, steps, has_groups, plan.level.seed)
-        return dict.fromkeys(
-            plan.settings, replace(space, Z=rows.first)
-        )  # for its names
+        anchors = draw_anchors(rows.first, rows.groups, kept)
+        X = take_rows(rows.first, anchors)
+        steps = find_steps(X, self.metric, self.prepare)
+        Z = check_features(transform_through(steps, X))
+        space = open_space(Z, anchors, steps, rows.groups is not None, plan.level.seed)
+        # Doubts take the names of the features from this table.
+        named = rows.first
+        if preparer := find_preparer(steps):
+            named = Header(preparer.get_feature_names_out().tolist())
+        return dict.fromkeys(plan.settings, replace(space, Z=named))
 
     def _check_columns(self, X: Table, *, reset: bool = True) -> Table:
-        check_estimator_input(self, X, reset=reset)
+        if self.prepare is None or not is_mixed(X):
+            allow_nan = self.prepare is not None and not sparse.issparse(X)
+            check_estimator_input(self, X, reset=reset, allow_nan=allow_nan)
         return super()._check_columns(X, reset=reset)
 
     def _template(self) -> KMeans:
         return KMeans()  # for the tags: it takes what k-means takes
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = self.prepare is not None
+        return tags

@@ -1,0 +1,6 @@
+"""Turn a raw table into features that are fit for distances."""
+
+from skclustval.preprocessing._preparer import TablePreparer
+from skclustval.preprocessing._reading import is_identifier as is_identifier
+
+__all__ = ["TablePreparer"]

@@ -1,0 +1,190 @@
+"""Tell which columns can carry clusters.
+
+Clusters make columns depend on one another: who is in a segment has both its age and
+its income. A column that is independent of all others can only hold clusters of its
+own, which show as a valley between its values. The gaps between the levels of a flag,
+a category or a year are no such valley.
+
+Dependence is measured as a distance correlation of ranks would measure it. Each column
+becomes a block of a few functions of its cells, and the squared covariances between two
+blocks are summed. That sees curves and categories as well as lines.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special, stats
+
+from skclustval._statistics import fill_steps
+from skclustval._typing import Array
+
+#: The chance that any of a table's independent columns passes for dependent, about.
+ALPHA = 0.01
+#: The ranks of a column enter by so many cosines.
+N_WAVES = 4
+#: Of a wider table, only so many columns are tried as partners.
+MAX_PARTNERS = 300
+#: A column counts in full from this correlation on.
+STRONG = 0.3
+#: Columns whose ranks agree this well are one column.
+SAME_RANKS = 0.999
+#: A valley is this many standard errors deep: see ``benchmarks/tables.py valleys``.
+DEEP = 4.0
+#: A column has piles if they hold this share of its cells.
+PILED = 0.03
+
+
+def weigh(V: Array, is_nominal: Array, is_measured: Array) -> Array:
+    """Give each column a weight from 0 to 1. V holds numbers or codes, and NaN."""
+    n_levels = np.array([len(np.unique(v[~np.isnan(v)])) for v in V.T])
+    is_label = is_nominal | (n_levels == 2)
+    partners = np.unique(np.linspace(0, V.shape[1] - 1, MAX_PARTNERS).astype(np.intp))
+    r, is_clear = _dependence(V, is_nominal, partners, n_levels == 2)
+    # Two flags that only go with each other, such as two consents, are no segments.
+    second = np.sort(np.c_[np.zeros(len(r)), r * is_clear])[:, -2]
+    best = (r * is_clear)[:, is_measured[partners]].max(axis=1, initial=0)
+    strength = np.where(is_measured, r.max(axis=1), np.maximum(best, second))
+    usual = np.median(strength[strength > 0]) if strength.any() else STRONG
+    weights = np.minimum(strength / min(STRONG, usual), 1)
+    weights[is_label] *= strength[is_label]
+    for at in np.flatnonzero(is_measured & (weights < 1)):
+        if len(partners) < V.shape[1] or has_valley(V[:, at]):
+            weights[at] = 1
+    weights[weights < 0.1 * weights.max()] = 0
+    if not weights.any():
+        # Nothing speaks for any column. Those without gaps or piles do the least harm.
+        is_smooth = is_measured & [
+            len(_without_piles(v)) > (1 - PILED) * np.isfinite(v).sum() for v in V.T
+        ]
+        return 1.0 * is_smooth if is_smooth.any() else np.ones(len(weights))
+    return weights / weights.max()
+
+
+def find_repeats(V: Array, is_nominal: Array, has_few: Array) -> dict[int, int]:
+    """Map each column that restates another, as a year does a date, to that one."""
+    if V.shape[1] > MAX_PARTNERS:  # among so many, a column twice does no harm
+        return {}
+    ranks = np.column_stack([_ranks(v) for v in V.T])
+    is_known = (~np.isnan(ranks)).astype(float)
+    ranks = np.nan_to_num(ranks - 0.5)
+    squares = (ranks**2).T @ is_known  # over the rows that both columns have
+    is_same = abs(ranks.T @ ranks) > SAME_RANKS * np.sqrt(squares * squares.T)
+    is_same &= ~(is_nominal | has_few) & ~(is_nominal | has_few)[:, None]
+    repeats: dict[int, int] = {}
+    # Of two equal columns, the one with more cells stays, or else the first.
+    for at in np.argsort(-is_known.sum(axis=0), kind="stable")[::-1].tolist():
+        sources = np.flatnonzero(is_same[at]).tolist()
+        if has_few[at]:
+            sources = _sources(V, at, is_nominal)
+        if others := [one for one in sources if one != at and one not in repeats]:
+            repeats[at] = others[0]
+    return repeats
+
+
+def _sources(V: Array, at: int, is_nominal: Array) -> list[int]:
+    """List the columns of which this one is a renaming, a grouping or a banding."""
+    V = V[~np.isnan(V[:, at])]
+    V = V[np.argsort(V[:, at])]
+    starts = np.unique(V[:, at], return_index=True)[1]
+    lows, highs = np.fmin.reduceat(V, starts), np.fmax.reduceat(V, starts)
+    is_apart = np.sort(lows, axis=0)[1:] > np.sort(highs, axis=0)[:-1]
+    is_banded: Array = np.all(is_apart, axis=0)
+    for other in np.flatnonzero(is_nominal):
+        pairs = np.unique(V[:, other] + 1j * V[:, at])
+        levels = pairs.real[~np.isnan(pairs)]
+        is_banded[other] = len(starts) <= len(np.unique(levels)) == len(levels)
+    return np.flatnonzero(is_banded).tolist()
+
+
+def _ranks(values: Array) -> Array:
+    """Give ranks between 0 and 1, and NaN for NaN."""
+    ranks, is_known = np.full(len(values), np.nan), ~np.isnan(values)
+    ranks[is_known] = (stats.rankdata(values[is_known]) - 0.5) / is_known.sum()
+    return ranks
+
+
+def _block(values: Array, is_nominal: bool) -> Array:
+    """Give centred functions of a column, whose covariance matrix has the norm 1."""
+    is_known = ~np.isnan(values)
+    if is_nominal:
+        block = 1.0 * (values[:, None] == np.unique(values[is_known]))
+    else:
+        waves = np.arange(1, N_WAVES + 1)
+        block = np.cos(np.pi * _ranks(values)[:, None] * waves) / waves
+    block = np.where(is_known[:, None], block - block[is_known].mean(axis=0), 0)
+    return block / (np.sqrt(np.linalg.norm(block.T @ block)) or 1)
+
+
+def _dependence(
+    V: Array, is_nominal: Array, partners: Array, is_flag: Array
+) -> tuple[Array, Array]:
+    """Give each column's correlations with the partners, and which are clear.
+
+    They are all 0 for a column that may well be independent of the others.
+    """
+    blocks = [_block(v, one) for v, one in zip(V.T, is_nominal, strict=True)]
+    shared = _shared_squares(blocks, [blocks[at] for at in partners])
+    # Each row's product with itself adds to that sum, also for independent columns.
+    lengths = np.column_stack([(block**2).sum(axis=1) for block in blocks])
+    traces = lengths.sum(axis=0)
+    usual = np.outer(traces, traces[partners]) / len(V)
+    chance = np.maximum(usual, lengths.T @ lengths[:, partners])
+    # The flags that code one category exclude one another, which says nothing.
+    is_on = 1.0 * (np.fmax.reduce(V) == V)
+    is_dummy = np.outer(is_flag, is_flag[partners]) & (
+        is_on.T @ is_on[:, partners] == 0
+    )
+    counts = ~is_dummy & (np.arange(len(blocks))[:, None] != partners) & (usual > 0)
+    # By chance, a pair's sum has the variance 2 / n², and is about a scaled chi-square.
+    level = ALPHA / len(blocks) / 2
+    p_pairs = _tail(shared, chance, (len(V) * usual) ** 2)
+    with_one = (counts & (p_pairs < level / len(partners))).any(axis=1)
+    # Many faint links count too. Partners that go together make their sum vary more.
+    overlap = np.einsum("ij,ij->i", counts @ shared[partners], counts)
+    totals = [(counts * one).sum(axis=1) for one in (shared, chance, len(V) * usual)]
+    freedom = totals[2] ** 2 / np.where(overlap > 0, overlap, 1)
+    with_all = _tail(totals[0], totals[1], freedom) < level
+    r = np.sqrt(counts * np.maximum(shared - chance, 0))
+    r[~(with_one | with_all)] = 0
+    return r, p_pairs < ALPHA / len(partners)
+
+
+def _shared_squares(blocks: Sequence[Array], others: Sequence[Array]) -> Array:
+    """Sum the squared covariances between each block and each of the others."""
+    squares = (np.hstack(blocks).T @ np.hstack(others)) ** 2
+    for axis, side in enumerate([blocks, others]):
+        starts = np.cumsum([0] + [block.shape[1] for block in side[:-1]])
+        squares = np.add.reduceat(squares, starts, axis)
+    return squares
+
+
+def _tail(observed: Array, mean: Array, freedom: Array) -> Array:
+    """Give the tail of a sum of unequal chi-squares, with half its freedom for safety.
+
+    Its largest terms make the far tail heavier than that of an equal variance.
+    """
+    freedom = np.maximum(freedom / 2, 1)
+    return special.chdtrc(freedom, freedom * observed / np.where(mean > 0, mean, 1))
+
+
+def _without_piles(values: Array) -> Array:
+    """Give no value more rows than a neighbouring value has. They come out sorted."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    around = np.pad(counts, 1, constant_values=1)
+    # Chance makes small piles everywhere.
+    most = (np.sqrt(np.maximum(around[:-2], around[2:])) + 1) ** 2
+    return levels.repeat(np.minimum(counts, most.astype(np.intp)))
+
+
+def has_valley(values: Array) -> bool:
+    """Tell whether some stretch of values is far emptier than one on each side."""
+    spread = _without_piles(values)  # a pile on 0, or on a list price, is no hill
+    fill_steps(spread[:, None], np.random.default_rng(0))
+    spread = np.unique(spread)
+    for n_bins in 6, 9, 14, 20, 30:
+        # The root of a count has the standard error 1/2.
+        roots = np.sqrt(np.histogram(spread, n_bins)[0] + 3 / 8)
+        left, right = np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])
+        if (np.minimum(left, right[::-1]) - roots).max() > DEEP / np.sqrt(2):
+            return True
+    return False

@@ -1,0 +1,190 @@
+import datetime as dt
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+from skclustval.datasets import make_customers
+from skclustval.preprocessing import TablePreparer
+
+N = 400
+MADE = make_customers(N, random_state=0)
+TABLE = pd.DataFrame(MADE.data)
+CLEAN = pd.DataFrame(MADE.clean).add_prefix("x")
+RNG = np.random.default_rng(0)
+PRICES = RNG.lognormal(7, 1, N).round(2)
+DAYS = pd.Timestamp("2020") + pd.to_timedelta(RNG.integers(0, 900, N), "D")
+
+
+def beside(column, **options):
+    return TablePreparer(**options).fit(CLEAN.assign(it=column))
+
+
+def alone(column, **options):
+    return TablePreparer(**options).fit_transform(pd.DataFrame({"it": column}))
+
+
+def line(preparer):
+    return preparer.summary().splitlines()[-1]
+
+
+def test_a_customer_table():
+    before = TABLE.copy()
+    preparer = TablePreparer().fit(TABLE)
+    Z, names = preparer.transform(TABLE), preparer.get_feature_names_out()
+    assert TABLE.columns[preparer.weights_ == 0].tolist() == [
+        *["customer_id", "joined", "region", "newsletter"]
+    ]
+    assert Z.shape == (N, len(names)) and "channel_web" in names
+    assert (np.diag(np.corrcoef(Z[:, :6].T, MADE.clean.T), 6) > 0.95).all()
+    pd.testing.assert_frame_equal(TABLE, before)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pl.from_pandas(TABLE),
+        pa.Table.from_pandas(TABLE),
+        pa.RecordBatch.from_pandas(TABLE),
+        TABLE.convert_dtypes(dtype_backend="pyarrow"),
+        TABLE.convert_dtypes(),
+        TABLE.astype({"channel": "category"}),
+        TABLE.to_numpy(),
+        TABLE.to_numpy().tolist(),
+        TABLE.astype(str),
+        TABLE.set_axis(["same"] * TABLE.shape[1], axis=1),
+    ],
+)
+def test_the_container_changes_nothing(table):
+    expected = TablePreparer().fit_transform(TABLE)
+    assert_allclose(TablePreparer().fit_transform(table), expected, atol=1e-9)
+
+
+def test_nested_polars_columns_are_dropped():
+    table = pl.from_pandas(CLEAN).with_columns(
+        a=pl.struct("x0"), b=pl.concat_list("x0")
+    )
+    assert TablePreparer().fit(table).weights_[6:].tolist() == [0, 0]
+
+
+def test_a_row_gets_the_same_features_in_any_batch_and_order():
+    preparer = pickle.loads(pickle.dumps(TablePreparer().fit(TABLE)))
+    Z = preparer.transform(TABLE)
+    for row in np.flatnonzero(TABLE.isna().any(axis=1))[:20]:
+        assert_array_equal(preparer.transform(TABLE.iloc[[row]]), Z[[row]])
+    assert_allclose(TablePreparer().fit_transform(TABLE[::-1])[::-1], Z)
+
+
+@pytest.mark.parametrize(
+    ("column", "reason"),
+    [
+        (np.arange(N), "numbers the rows"),
+        (RNG.permutation(3 * N)[:N] + 10**9, "numbers the rows"),
+        (np.r_[np.arange(N - 3), 0, 1, 2], "numbers the rows"),
+        (np.arange(N).astype(str), "numbers the rows"),
+        ([f"C{row:05}" for row in range(N)], "identifier or free text"),
+        ([f"called on day {day}" for day in RNG.integers(0, 999, N)], "free text"),
+        ("same", "same value"),
+        (None, "no cell"),
+        ([[1, 2]] * N, "no cell"),
+        (CLEAN["x0"].where(np.arange(N) < 40), "90% of its cells"),
+        (np.exp(CLEAN["x1"] / 9), "repeats x1"),
+        (pd.qcut(CLEAN["x2"], 4), "repeats x2"),
+        (RNG.integers(2007, 2010, N), "unrelated"),
+        (DAYS + pd.to_timedelta(RNG.integers(0, 2, N) * 5000, "D"), "unrelated"),
+        (PRICES * (RNG.random(N) < 0.5), "unrelated"),
+    ],
+)
+def test_useless_columns_are_dropped_with_a_reason(column, reason):
+    preparer = beside(column)
+    assert (preparer.weights_ > 0).tolist() == [True] * 6 + [False]
+    assert reason in line(preparer)
+
+
+@pytest.mark.parametrize(
+    ("column", "same"),
+    [
+        ([f"${price:,.2f}" for price in PRICES], PRICES),
+        ([f"{price:.2f} €".replace(".", ",") for price in PRICES], PRICES),
+        (["n/a", " ", *PRICES[2:]], [np.nan, np.nan, *PRICES[2:]]),
+        ([np.inf, *PRICES[1:]], [np.nan, *PRICES[1:]]),
+        (DAYS.strftime("%Y-%m-%d"), DAYS),
+        (DAYS.date, DAYS),
+        (DAYS.tz_localize("UTC"), DAYS),
+        (DAYS.to_period("D"), DAYS),
+        (pd.Series([dt.timedelta(hours=p) for p in PRICES], dtype=object), PRICES),
+        (pd.to_timedelta(PRICES, "h"), PRICES),
+        (["Yes ", "no", "yes", "NO", "no"] * 9, [1, 0, 1, 0, 0] * 9),
+        (pd.Categorical(list("lmhl") * 9, list("lmh"), ordered=True), [0, 1, 2, 0] * 9),
+        (["1", "2", "3"] * 9, list("abc") * 9),
+    ],
+)
+def test_spellings_give_the_same_features(column, same):
+    assert_allclose(alone(column), alone(same), atol=1e-6)
+
+
+def test_a_logarithm_is_taken_only_where_it_helps():
+    assert abs(stats.skew(alone(PRICES)[:, 0])) < 0.3
+    small_segment = RNG.normal(10 + 12 * (np.arange(N) < 40))
+    assert stats.skew(small_segment) > 2
+    assert np.corrcoef(alone(small_segment)[:, 0], small_segment)[0, 1] > 0.9999
+
+
+@pytest.mark.parametrize(
+    ("code", "count"), [(999, 40), (-1, 40), (-999, 1), (4500, 5), (1e300, 1)]
+)
+def test_sentinels_and_wild_cells_are_replaced(code, count):
+    ages = (45 + 9 * CLEAN.apply(stats.zscore)["x0"]).round()
+    table = CLEAN.assign(x0=ages.mask(np.arange(N) < count, code))
+    Z = TablePreparer().fit_transform(table)
+    assert np.corrcoef(Z[:, 0], ages)[0, 1] > 0.95
+
+
+def test_a_rare_group_is_not_taken_for_wild_cells():
+    X = RNG.normal(size=(1000, 4))
+    X[:10, :3] += 15
+    Z = TablePreparer().fit_transform(X)
+    assert Z[:10, :3].min() > Z[10:, :3].max() + 2
+
+
+def test_new_rows_may_have_anything():
+    preparer = TablePreparer().fit(TABLE)
+    new = TABLE[:3].assign(channel=["pigeon", None, "WEB"], age=["?", None, 1e9])
+    Z = preparer.transform(new)
+    assert abs(Z).max() < 4
+    assert preparer.get_feature_names_out()[6 + Z[2, 6:].argmax()] == "channel_web"
+    empty = pd.DataFrame([[None] * TABLE.shape[1]], columns=TABLE.columns)
+    assert np.isfinite(preparer.transform(empty)).all()
+
+
+def test_the_user_overrules_by_column():
+    preparer = TablePreparer(
+        kinds={"region": "category", "age": "unchanged", 3: "number", "basket": "drop"},
+        weights={"newsletter": 2, "orders": 0},
+    )
+    Z = preparer.set_output(transform="pandas").fit_transform(TABLE)
+    assert {"region_east", "income"} <= set(Z) and not {"orders", "basket"} & set(Z)
+    assert_array_equal(Z["age"][TABLE["age"].notna()], TABLE["age"].dropna())
+    assert preparer.kinds_[3] == "number" and set(Z["newsletter"]) == {-2, 2}
+    assert beside(np.arange(N) % 5, kinds={"it": "category"}).kinds_[-1] == "category"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kinds": {"agee": "drop"}}, "kinds lists 'agee'"),
+        ({"kinds": {"age": "numeric"}}, "must be one of"),
+        ({"kinds": ["age"]}, "must be a dict"),
+        ({"kinds": {"region": "number"}}, "'region'.*no number"),
+        ({"weights": {"age": -1}}, "0 or more"),
+        ({"weights": dict.fromkeys(TABLE, 0)}, "No column"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        TablePreparer(**options).fit(TABLE)
