@@ -38,7 +38,7 @@ def calinski_harabasz(p: Partition) -> float:
 def calinski_harabasz_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the ratio of the variance between clusters to that within them."""
+    """Compute the variance between clusters, divided by that within them."""
     return compute_score("calinski_harabasz", **locals())
 
 
@@ -66,7 +66,7 @@ def davies_bouldin_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute the mean similarity of each cluster to its most similar one.
+    """Compute how much each cluster overlaps with its most similar one, on average.
 
     Parameters
     ----------
@@ -91,7 +91,7 @@ def ray_turi(p: Partition) -> float:
 def ray_turi_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the mean squared residual over the least squared centroid distance."""
+    """Compute the variance within clusters, relative to the closest two centroids."""
     return compute_score("ray_turi", **locals())
 
 
@@ -117,7 +117,7 @@ def xie_beni_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute the Xie-Beni index, which for hard labels is Ray and Turi's.
+    """Compute the same ratio as Ray and Turi's, with a choice of separation.
 
     Parameters
     ----------
@@ -143,7 +143,7 @@ def pbm(p: Partition) -> float:
 def pbm_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the PBM index, from the fall in distance to the centre and the span."""
+    """Compute how far apart the centroids are and how tight the clusters, over k."""
     return compute_score("pbm", **locals())
 
 
@@ -165,9 +165,9 @@ def simplified_silhouette(p: Partition) -> float:
 def simplified_silhouette_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the silhouette from distances to centroids, in linear time.
+    """Compute a quick silhouette that uses only the distances to the centroids.
 
-    A singleton counts 0, as in the silhouette.
+    A cluster of one row scores 0, as in the silhouette.
     """
     return compute_score("simplified_silhouette", **locals())
 
@@ -252,7 +252,10 @@ def sd_scat(p: Partition) -> float:
 def sd_scat_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the scatter term of the SD index, which tends to fall as k grows."""
+    """Compute the clusters' spread, relative to that of all rows.
+
+    This part of the SD index tends to fall as k grows.
+    """
     return compute_score("sd_scat", **locals())
 
 
@@ -274,7 +277,7 @@ def sd_dis(p: Partition) -> float:
 def sd_dis_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the separation term of the SD index."""
+    """Compute how close and unevenly spaced the centroids are."""
     return compute_score("sd_dis", **locals())
 
 
@@ -300,7 +303,7 @@ def sd_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute the SD index, which adds scatter to separation."""
+    """Compute a weighted sum of the clusters' spread and the centroids' closeness."""
     return compute_score("sd", **locals())
 
 
@@ -333,7 +336,7 @@ def s_dbw(p: Partition) -> float:
 def s_dbw_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the scatter plus the density between each two centroids.
+    """Compute the spread within clusters, plus the density of rows between them.
 
     A density counts the rows of the two clusters within ``sqrt(Σ ‖v_j‖) / k`` of a
     point. The index is undefined if neither centroid of a pair has any, as is usual

@@ -162,9 +162,10 @@ def dbcv_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the density-based clustering validation index.
+    """Compute how much denser the clusters are inside than the space between them.
 
-    It compares each cluster's sparsest place with the densest way to another cluster.
+    This is the density-based clustering validation index. It compares each cluster's
+    sparsest place with the densest way to another cluster.
     Excluded noise counts in n, and so lowers the value. A singleton counts 0.
 
     Mutual reachability has many ties. The spanning trees give them to the shorter

@@ -37,7 +37,7 @@ def trace_w(p: Partition) -> float:
 def trace_w_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the sum of squared distances to the own centroid."""
+    """Compute the sum of squared distances from the rows to their centroids."""
     return compute_score("trace_w", **locals())
 
 
@@ -63,7 +63,7 @@ def elbow_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the inertia, whose curve over k the elbow method reads.
+    """Compute the inertia, which the elbow method plots against k.
 
     It is the sum of squares within clusters. Gower's and precomputed distances give no
     centroids, so there it is the sum of the distances to each cluster's medoid, in time
@@ -88,12 +88,12 @@ def d_index(p: Partition) -> float:
 def d_index_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the mean distance to the own centroid."""
+    """Compute the mean distance from the rows to their centroids."""
     return compute_score("d_index", **locals())
 
 
 def _ball_hall_rule(values: Array, curve: Curve, *, average: str = "sums") -> Array:
-    """Choose the largest drop from k - 1 (for variances, the sharpest bend)."""
+    """Choose the largest drop from k - 1 (or the sharpest bend, for "variances")."""
     return (largest_drop if average == "sums" else bend_up)(values, curve)
 
 
@@ -119,7 +119,7 @@ def ball_hall_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute the mean dispersion of the clusters.
+    """Compute the sum of squares within clusters, per cluster.
 
     Parameters
     ----------
@@ -146,7 +146,7 @@ def log_ss_ratio(p: Partition) -> float:
 def log_ss_ratio_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the logarithm of the sum of squares between clusters over that within.
+    """Compute the log of the sum of squares between clusters over that within.
 
     One cluster has no value, so its rule cannot choose fewer than three.
     """
@@ -181,7 +181,7 @@ def krzanowski_lai_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute how much more the k-th cluster gains than the next one."""
+    """Compute how much more the k-th cluster improves the fit than the next one."""
     return compute_score("krzanowski_lai", **locals())
 
 
@@ -233,7 +233,7 @@ def jump_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute the jump in the transformed distortion from k - 1 clusters to k.
+    """Compute how much better k clusters fit than k - 1, on a power scale.
 
     Parameters
     ----------
@@ -264,7 +264,7 @@ def kmeans_bic(p: Partition) -> float:
 def kmeans_bic_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the BIC of round Gaussian clusters that share one variance.
+    """Compute the Bayesian information criterion (BIC) of round Gaussian clusters.
 
     It is -2 times the maximised log-likelihood of the rows with their labels, plus
     ``ln n`` for each parameter, so less is better, as in GaussianMixture.
@@ -293,5 +293,5 @@ def banfield_raftery(p: Partition) -> float:
 def banfield_raftery_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the misfit of round Gaussian clusters, which tends to fall as k grows."""
+    """Compute how badly round Gaussian clusters fit, which tends to fall with k."""
     return compute_score("banfield_raftery", **locals())

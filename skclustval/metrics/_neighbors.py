@@ -140,7 +140,7 @@ def connectivity_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the penalty for near neighbours that lie in another cluster.
+    """Compute a penalty for near neighbours that lie in another cluster.
 
     Among equally near neighbours, the earlier row comes first.
 
@@ -174,7 +174,7 @@ def wcnn_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the within-cluster share of nearest neighbours.
+    """Compute the share of a row's nearest neighbours that are in its own cluster.
 
     Parameters
     ----------
@@ -245,7 +245,7 @@ def dunn_nn_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the Dunn index of the links from each row to its nearest neighbours.
+    """Compute a Dunn index that uses only distances between near neighbours.
 
     It is infinite if no link joins two clusters.
 

@@ -72,9 +72,10 @@ def dunn_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute Dunn's index, or one of the 18 generalisations of Bezdek and Pal.
+    """Compute the least distance between clusters over the largest diameter.
 
-    Those that use centroids measure that part in Euclidean distance.
+    The options give the 18 variants of Bezdek and Pal. Those that use centroids measure
+    that part in Euclidean distance.
 
     Parameters
     ----------
@@ -116,7 +117,10 @@ def sindex_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute fpc's separation index, the typical gap at the clusters' borders."""
+    """Compute the typical gap between clusters where they come closest.
+
+    This is the separation index of R's fpc.
+    """
     return compute_score("sindex", **locals())
 
 
@@ -170,9 +174,10 @@ def wb_ratio_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute fpc's within-between ratio, which tends to fall as k grows.
+    """Compute the mean distance within clusters over that between, row by row.
 
-    Unlike McClain and Rao's it weighs clusters by their rows, not their pairs.
+    This is the within-between ratio of R's fpc, which tends to fall as k grows. It
+    weighs clusters by their rows, and McClain and Rao's index by their pairs of rows.
     Singletons are left out.
     """
     return compute_score("wb_ratio", **locals())
@@ -217,7 +222,7 @@ def point_biserial_score(
 
 
 def _knee_from_zero(values: Array, curve: Curve) -> Array:
-    """Choose the point farthest above the chord of the curve, from 0 at k = 1."""
+    """Choose the point farthest above the line from 0 at k = 1 to the curve's end."""
     return knee(np.where(curve.k == 1, 0, -values), curve)
 
 
@@ -266,7 +271,7 @@ def _most_even(values: Array, curve: Curve) -> Array:
     judges_one=False,
     bounds=(0, np.inf),
     cost=Cost.ROWS,
-    shapes="any: it describes the sizes only",
+    shapes="any (only sizes count)",
     formula="-Σ (n_j / n) ln(n_j / n)",
     reference="Hennig 2019",
 )
@@ -284,5 +289,8 @@ def entropy_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the entropy of the clusters' sizes, at most ``ln k``."""
+    """Compute how even the clusters' sizes are.
+
+    This is their entropy, which is at most ``ln k``.
+    """
     return compute_score("entropy", **locals())

@@ -47,7 +47,7 @@ def c_index_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute where the sum of within distances lies between its possible extremes."""
+    """Compute how near the distances within clusters are to the smallest possible."""
     return compute_score("c_index", **locals())
 
 
@@ -69,7 +69,10 @@ def gamma_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute Goodman and Kruskal's gamma of distance with being in two clusters."""
+    """Compute how often distances within clusters are shorter than those between.
+
+    This is Goodman and Kruskal's gamma.
+    """
     return compute_score("gamma", **locals())
 
 
@@ -98,7 +101,7 @@ def g_plus_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the share of couples in which a within distance exceeds a between one."""
+    """Compute how often a distance within a cluster exceeds one between clusters."""
     return compute_score("g_plus", **locals())
 
 
@@ -123,5 +126,8 @@ def tau_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute Kendall's tau of distance with being in two clusters."""
+    """Compute the rank correlation of distance with being in different clusters.
+
+    This is Kendall's tau.
+    """
     return compute_score("tau", **locals())

@@ -27,14 +27,14 @@ def least(values: Array, curve: Curve) -> Array:
 
 
 def finest_greatest(values: Array, curve: Curve) -> Array:
-    """Choose the greatest value, and the largest k that ties."""
+    """Choose the greatest value, and of equal ones the largest k."""
     # Merging well separated clusters leaves a local index perfect.
     is_matched_later = np.triu(values[:, None] == values, 1).any(axis=1)
     return np.where(is_matched_later, np.nextafter(values, -np.inf), values)
 
 
 def finest_least(values: Array, curve: Curve) -> Array:
-    """Choose the least value, and the largest k that ties."""
+    """Choose the least value, and of equal ones the largest k."""
     return finest_greatest(-values, curve)
 
 
@@ -49,7 +49,7 @@ def largest_drop(values: Array, curve: Curve) -> Array:
 
 
 def bend_up(values: Array, curve: Curve) -> Array:
-    """Choose the greatest second difference."""
+    """Choose the sharpest upward bend."""
     # A curve that ends because nothing is left to split stays level.
     stays_level = curve.is_exhausted & ~np.isin(curve.k + 1, curve.k)
     next_rise = np.where(stays_level, 0, curve.at_step(values, 1) - values)
@@ -57,12 +57,12 @@ def bend_up(values: Array, curve: Curve) -> Array:
 
 
 def bend_down(values: Array, curve: Curve) -> Array:
-    """Choose the least second difference."""
+    """Choose the sharpest downward bend."""
     return bend_up(-values, curve)
 
 
 def knee(values: Array, curve: Curve) -> Array:
-    """Choose the point farthest below the chord of the curve."""
+    """Choose the elbow: the point farthest below the line between the curve's ends."""
     k = curve.k
     spanned = np.flatnonzero((k <= curve.last_k) & ~np.isnan(values))
     if len(spanned) < 2:

@@ -91,7 +91,7 @@ def det_ratio(p: Partition) -> float:
 def det_ratio_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the volume of all the scatter over that within clusters, squared."""
+    """Compute the scatter of all rows over that within clusters, by determinants."""
     return compute_score("det_ratio", **locals())
 
 
@@ -109,7 +109,7 @@ def log_det_ratio(p: Partition) -> float:
 def log_det_ratio_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the likelihood ratio of k equal ellipsoids against one."""
+    """Compute how much better k equal ellipsoids fit than a single one."""
     return compute_score("log_det_ratio", **locals())
 
 
@@ -127,7 +127,7 @@ def trace_wib(p: Partition) -> float:
 def trace_wib_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the scatter between clusters in units of that within them."""
+    """Compute the scatter between clusters, relative to that within them."""
     return compute_score("trace_wib", **locals())
 
 
@@ -136,7 +136,7 @@ def _log_ksq_detw(p: Partition) -> float:
 
 
 def _marriott_rule(values: Array, curve: SearchCurve) -> Array:
-    """Choose the greatest second difference."""
+    """Choose the sharpest upward bend."""
     # The values themselves may leave the range of floats.
     logs = curve.measure(_log_ksq_detw, values)
     return bend_up(np.exp(logs - np.fmax.reduce(logs)), curve)
@@ -157,9 +157,10 @@ def ksq_detw(p: Partition) -> float:
 def ksq_detw_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute Marriott's criterion.
+    """Compute the determinant of the scatter within clusters, times k squared.
 
-    With many features it may round to 0 or infinity, which does not affect a search.
+    This is Marriott's criterion. With many features it may round to 0 or infinity,
+    which does not affect a search.
     """
     return compute_score("ksq_detw", **locals())
 
@@ -187,7 +188,7 @@ def scott_symons(p: Partition) -> float:
 def scott_symons_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the misfit of Gaussian clusters, which tends to fall as k grows."""
+    """Compute how badly Gaussian clusters fit, which tends to fall as k grows."""
     return compute_score("scott_symons", **locals())
 
 
@@ -220,7 +221,9 @@ def ccc(p: Partition) -> float:
 def ccc_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Compute the cubic clustering criterion.
+    """Compute how much tighter the clusters are than those of uniform data.
+
+    This is the cubic clustering criterion.
 
     It compares BSS / TSS with the value E that k clusters are expected to reach in a
     uniform box, which they cut along its q longest axes.

@@ -68,7 +68,9 @@ def silhouette_score(
     noise: str = "exclude",
     **metric_params: Any,
 ) -> float:
-    """Compute the mean silhouette, from -1 (worst) to 1 (best).
+    """Compute how much closer the rows are to their own cluster than to the next.
+
+    The mean silhouette runs from -1 (worst) to 1 (best).
 
     A row's silhouette is ``(b - a) / max(a, b)``, where `a` is its mean distance to the
     rest of its cluster and `b` its least mean distance to another (Rousseeuw 1987).

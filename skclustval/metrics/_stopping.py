@@ -82,7 +82,7 @@ def hartigan_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute what one more cluster gains, relative to the variance that is left."""
+    """Compute how much one more cluster would lower the sum of squares."""
     return compute_score("hartigan", **locals())
 
 
@@ -95,7 +95,7 @@ def _duda_hart_margin(p: Partition) -> float:
 
 
 def _duda_hart_stops(values: Array, curve: SearchCurve) -> Array:
-    """Choose the first k whose split Duda and Hart's test rejects, at z = 3.2."""
+    """Choose the first k at which a further split is not significant (z = 3.2)."""
     return curve.measure(_duda_hart_margin, values) >= 0
 
 
@@ -144,12 +144,18 @@ def pseudo_t2_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute the t² statistic of the split that :func:`duda_hart_score` tests."""
+    """Compute a t² statistic for whether splitting one more cluster pays.
+
+    The split is found as in :func:`duda_hart_score`.
+    """
     return compute_score("pseudo_t2", **locals())
 
 
 def _beale_stops(values: Array, curve: SearchCurve) -> Array:
-    """Choose the first k that is not significant at 0.1 under F(p, (m - 2) p)."""
+    """Choose the first k at which a further split is not significant (p > 0.1).
+
+    The F distribution has p and (m - 2) p degrees of freedom.
+    """
     dimension = curve[0].data.n_features
     degrees = (curve.measure(lambda p: _split(p).size, values) - 2) * dimension
     return special.fdtrc(dimension, degrees, values) > BEALE_LEVEL
@@ -175,7 +181,10 @@ def beale_score(
     sample_weight: Table = None,
     noise: str = "exclude",
 ) -> float:
-    """Compute the F statistic of the split that :func:`duda_hart_score` tests."""
+    """Compute an F statistic for whether splitting one more cluster pays.
+
+    The split is found as in :func:`duda_hart_score`.
+    """
     return compute_score("beale", **locals())
 
 

@@ -40,10 +40,10 @@ def valley(p: Partition) -> float:
 def valley_score(
     X: Table, labels: Table, *, sample_weight: Table = None, noise: str = "exclude"
 ) -> float:
-    """Count the boundaries between clusters that run through a density valley.
+    """Compute how many boundaries between clusters run where rows are sparse.
 
     Each of the k - 1 weakest boundaries adds up to 1 if it is emptier than chance
-    allows, and takes away up to 2 if not. So k well-parted clusters of any shape score
+    allows, and takes away up to 2 if not. So k separate clusters of any shape score
     nearly k - 1, and a cut through a cluster lowers the score. One cluster scores 0.8,
     which chance seldom beats. Values compare across k and across clusterers.
 
