@@ -47,6 +47,10 @@ class Partition:
     previous, next, last : Partition or None
         In a search, the same clusterer's partitions for k - 1, k + 1 and the largest k.
 
+    See Also
+    --------
+    register_index : Adds an index of your own.
+
     Examples
     --------
     >>> from skclustval.metrics import evaluate, register_index

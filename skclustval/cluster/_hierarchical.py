@@ -61,11 +61,21 @@ class HierarchicalClustering(MetricClusterer):
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 
+    See Also
+    --------
+    skclustval.plot.DendrogramDisplay : Draws the tree of a hierarchy.
+    sklearn.cluster.AgglomerativeClustering : scikit-learn's, with fewer linkages.
+
     Notes
     -----
     Single linkage, and Ward's on dense features, take memory in proportion to X. The
     others hold ``8 * n_samples**2`` bytes, and raise MemoryError at once if that much
     is not free.
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990). Finding Groups in Data: An Introduction to Cluster
+    Analysis. Wiley.
 
     Examples
     --------

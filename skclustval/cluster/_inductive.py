@@ -36,6 +36,10 @@ class InductiveClusterer(ClusterMixin, MetaEstimatorMixin, VersionedEstimator):
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 
+    See Also
+    --------
+    skclustval.make_cluster_scorer : Makes an index a scorer for a grid search.
+
     Examples
     --------
     >>> from sklearn.cluster import DBSCAN

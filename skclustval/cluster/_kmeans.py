@@ -41,8 +41,8 @@ class KMeans(
     """K-means on compiled kernels, with 10 starts by default.
 
     It has the main parameters and attributes of :class:`sklearn.cluster.KMeans`.
-    Distances come from differences, so ``predict`` agrees with ``labels_`` at any
-    offset. Inside a search, one seeding serves every number of clusters.
+    It stays accurate on values far from zero, such as timestamps. Inside a search, all
+    numbers of clusters share their starting centres.
 
     The best start is then repaired: where it lowers the inertia, the closest clusters
     are merged and the worst are split. That finds dozens of clear clusters, of which
@@ -81,6 +81,16 @@ class KMeans(
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
+
+    See Also
+    --------
+    KMedoids : Takes any metric, and uses rows of X as centres.
+    skclustval.GapStatistic : Chooses k against data without clusters, and can answer 1.
+
+    References
+    ----------
+    Arthur and Vassilvitskii (2007). k-means++: the advantages of careful seeding.
+    ACM-SIAM Symposium on Discrete Algorithms, 1027-1035.
 
     Examples
     --------

@@ -18,10 +18,12 @@ from skclustval.cluster._path import Fit, Path
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
-    """Choose the rows whose summed distance from the rows nearest to them is least.
+    """K-medoids clustering, which works with any metric.
 
-    It starts from PAM's greedy BUILD (Kaufman and Rousseeuw 1990) and swaps eagerly, as
-    FasterPAM does (Schubert and Rousseeuw 2021), until no single swap helps.
+    A medoid is the row that stands for a cluster. The medoids are chosen to minimise
+    the total distance from all rows to the nearest of them. They are first picked
+    greedily, as in the PAM algorithm, and then swapped for other rows, as in FasterPAM,
+    until no single swap helps.
 
     Parameters
     ----------
@@ -32,7 +34,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
     metric_params : dict, default=None
         Options of the metric.
     n_init : int, default=1
-        The number of starts. The first is BUILD, and the others are random.
+        The number of starts. The first is the greedy one, and the others are random.
     max_iter : int, default=100
         The most passes over all rows in one start.
     random_state : int, RandomState instance or None, default=None
@@ -56,10 +58,24 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 
+    See Also
+    --------
+    KMeans : Faster on many rows, but only for Euclidean distances.
+    skclustval.metrics.gower_distances : Distances between the rows of a mixed table.
+
     Notes
     -----
     Time grows with the square of the rows. Distances are kept for up to 20,000 rows, if
     they fit in a quarter of the free memory, and are otherwise measured in each pass.
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990). Finding Groups in Data: An Introduction to Cluster
+    Analysis. Wiley.
+
+    Schubert and Rousseeuw (2021). Fast and eager k-medoids clustering: O(k) runtime
+    improvement of the PAM, CLARA, and CLARANS algorithms. Information Systems 101,
+    101804.
 
     Examples
     --------

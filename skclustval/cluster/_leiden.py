@@ -65,8 +65,8 @@ class Leiden(MetricClusterer):
 
     References
     ----------
-    V. A. Traag, L. Waltman and N. J. van Eck (2019). From Louvain to Leiden:
-    guaranteeing well-connected communities. Scientific Reports 9, 5233.
+    Traag, Waltman and van Eck (2019). From Louvain to Leiden: guaranteeing
+    well-connected communities. Scientific Reports 9, 5233.
 
     Examples
     --------

@@ -46,6 +46,10 @@ def make_customers(
         ``target`` has each customer's segment, and ``clean`` the six measurements
         without skew, units or faults.
 
+    See Also
+    --------
+    skclustval.preprocessing.TablePreparer : Turns such a table into features.
+
     Examples
     --------
     >>> import pandas as pd

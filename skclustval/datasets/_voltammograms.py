@@ -74,6 +74,10 @@ def make_voltammograms(
         DESCR : str
             A description, which says that the data is simulated.
 
+    See Also
+    --------
+    skclustval.ClusteringComparison : Ranks sensors and preparations.
+
     Examples
     --------
     >>> from skclustval.datasets import make_voltammograms

@@ -45,6 +45,11 @@ class CorrelationFilter(ColumnFilter):
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 
+    See Also
+    --------
+    MissingValueFilter : Drops columns with many missing cells.
+    sklearn.feature_selection.VarianceThreshold : Drops columns that hardly vary.
+
     Notes
     -----
     With missing cells, two columns are compared on the rows that both have, if there

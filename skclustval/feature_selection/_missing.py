@@ -33,6 +33,11 @@ class MissingValueFilter(ColumnFilter):
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 
+    See Also
+    --------
+    CorrelationFilter : Drops columns that repeat others.
+    sklearn.feature_selection.VarianceThreshold : Drops columns that hardly vary.
+
     Examples
     --------
     >>> from skclustval.feature_selection import MissingValueFilter

@@ -89,6 +89,12 @@ def evaluate(
         The published value of each index. One that is undefined is NaN, and the
         dict's ``abstained`` attribute maps its name to the reason.
 
+    See Also
+    --------
+    list_indices : Names all indices.
+    skclustval.compare_clusterings : Ranks labellings that you already have.
+    skclustval.ClusterIndexSearch : Chooses k and other parameters by validity indices.
+
     Examples
     --------
     >>> from skclustval.metrics import evaluate

@@ -43,8 +43,6 @@ _OTHER_K = {"previous": 2, "next": 4, "last": 8}
 _OPTIONS_HEADING = "Parameters\n----------\n"
 _DOCSTRING = """{description}
 
-{notes}
-
 Parameters
 ----------
 {parameters}
@@ -52,13 +50,21 @@ Parameters
 Returns
 -------
 float
-    The published value. {reading}
+{reading}
 
 Raises
 ------
 skclustval.exceptions.UndefinedIndexError
     If the index has no value for this input.
 
+See Also
+--------
+{see_also}
+
+Notes
+-----
+{notes}
+{references}
 Examples
 --------
 >>> from sklearn.cluster import AgglomerativeClustering
@@ -153,20 +159,38 @@ def _docstring(function: Callable[..., float], example: str) -> str:
         stars = "**" if name == "metric_params" else ""
         is_shared = name in _PARAMETERS
         entries.append(f"{stars}{name} : {_PARAMETERS[name]}" if is_shared else options)
-    notes = f"The formula is ``{index.formula}``"
-    notes += f" ({index.reference})." if index.reference else "."
+    notes = f"The formula is ``{index.formula}``."
+    notes += " The manual's page on validity indices explains the symbols."
     if index.limit:
         notes += f" It takes at most {index.limit.rows:,} rows."
+    reading = f"The published value. A search chooses {index.choice}."
     k_values = [3, *(_OTHER_K[other] for other in other_partitions(index))]
     return _DOCSTRING.format(
         name=function.__name__,
         description=description.strip(),
+        see_also=_see_also(index),
         notes=textwrap.fill(notes, 84),
+        references=_references(index),
         parameters="\n".join(dict.fromkeys(entries)),
-        reading=f"A search chooses {index.choice}.",
+        reading=textwrap.indent(textwrap.fill(reading, 80), "    "),
         labels=", ".join(f"ward({k})" for k in k_values),
         example=example,
     )
+
+
+def _see_also(index: Index) -> str:
+    entries = {
+        "evaluate : Computes many indices at once.": index.stands_alone,
+        "skclustval.ClusterIndexSearch : Chooses k by this index.": True,
+        "skclustval.make_cluster_scorer : Makes it a scorer.": index.is_scorable,
+    }
+    return "\n".join(entry for entry, applies in entries.items() if applies)
+
+
+def _references(index: Index) -> str:
+    if not (source := index.reference):
+        return ""
+    return f"\nReferences\n----------\n{source[0].upper()}{source[1:]}.\n"
 
 
 def other_partitions(index: Index) -> list[str]:

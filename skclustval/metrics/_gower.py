@@ -45,6 +45,15 @@ def gower_distances(
     ndarray of shape (n_samples_X, n_samples_Y)
         The distances, from 0 to 1.
 
+    See Also
+    --------
+    skclustval.cluster.KMedoids : Takes any metric, and uses rows of X as centres.
+
+    References
+    ----------
+    Gower (1971). A general coefficient of similarity and some of its properties.
+    Biometrics 27(4), 857-871.
+
     Examples
     --------
     >>> from skclustval.metrics import gower_distances

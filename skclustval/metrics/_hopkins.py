@@ -56,10 +56,19 @@ def hopkins_statistic(
     float
         About 0.5 for uniform rows, near 1 for clustered ones, and less for a lattice.
 
+    See Also
+    --------
+    skclustval.GapStatistic : Chooses k against data without clusters, and can answer 1.
+
     Notes
     -----
     A single Gaussian or skewed cloud is not uniform either, and scores near 1. To test
     for more than one cluster, use ``ClusterIndexSearch(calibrate=True)``.
+
+    References
+    ----------
+    Hopkins and Skellam (1954). A new method for determining the type of distribution of
+    plant individuals. Annals of Botany 18(2), 213-227.
 
     Examples
     --------

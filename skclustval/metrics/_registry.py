@@ -294,6 +294,11 @@ def register_index(
     callable
         A decorator, which returns the function unchanged.
 
+    See Also
+    --------
+    Partition : What the function of an index receives.
+    list_indices : Names all indices.
+
     Examples
     --------
     >>> from skclustval.metrics import evaluate, register_index
@@ -329,6 +334,11 @@ def list_indices() -> list[str]:
     -------
     list of str
         Names for ``evaluate``, ``make_cluster_scorer`` and ``ClusterIndexSearch``.
+
+    See Also
+    --------
+    evaluate : Computes many indices of one clustering.
+    register_index : Adds an index of your own.
 
     Examples
     --------

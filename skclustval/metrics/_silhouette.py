@@ -134,6 +134,17 @@ def silhouette_samples(
     ndarray of shape (n_samples,)
         0 for a singleton, and NaN for excluded noise and for rows without weight.
 
+    See Also
+    --------
+    silhouette_score : The mean silhouette of all rows.
+    silhouette_clusters : The mean silhouette of each cluster.
+    skclustval.plot.SilhouetteDisplay : Draws how well each row fits its cluster.
+
+    References
+    ----------
+    Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation
+    of cluster analysis. Journal of Computational and Applied Mathematics 20, 53-65.
+
     Examples
     --------
     >>> from skclustval.metrics import silhouette_samples
@@ -168,6 +179,16 @@ def silhouette_clusters(
     -------
     dict
         The mean by label. Noise that is scored as clusters of its own is under -1.
+
+    See Also
+    --------
+    silhouette_score : The mean silhouette of all rows.
+    silhouette_samples : The silhouette of each row.
+
+    References
+    ----------
+    Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation
+    of cluster analysis. Journal of Computational and Applied Mathematics 20, 53-65.
 
     Examples
     --------
@@ -222,6 +243,15 @@ def silhouette_estimate(
     Estimate
         A named tuple of ``value``, ``standard_error`` and ``n_rows``. A 95% interval
         is the value plus or minus 1.96 standard errors.
+
+    See Also
+    --------
+    silhouette_score : The mean silhouette of all rows.
+
+    References
+    ----------
+    Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation
+    of cluster analysis. Journal of Computational and Applied Mathematics 20, 53-65.
 
     Examples
     --------

@@ -55,6 +55,11 @@ class RankedClusterings:
         The labellings by name, best first.
     doubts_ : list of str
         Reasons not to trust the ranking. Each has a ``code``.
+
+    See Also
+    --------
+    compare_clusterings : Ranks labellings that you already have.
+    skclustval.plot.ClusterTreeDisplay : Draws how clusters split as k grows.
     """
 
     results_: dict[str, Array]

@@ -86,9 +86,9 @@ def make_cluster_scorer(
 ) -> ClusterScorer:
     """Make a scorer of clusterings for GridSearchCV, cross_validate and the like.
 
-    It looks through Pipelines and fitted meta-estimators for the space that was
-    clustered, and needs no ``y``. Greater is always better, and a partition that the
-    index cannot judge, such as a single cluster, gets the index's worst value.
+    It scores the features that the clusterer saw, also inside a Pipeline or a search,
+    and needs no ``y``. Greater is always better, and a partition that the index cannot
+    judge, such as a single cluster, gets the index's worst value.
 
     Parameters
     ----------
@@ -98,9 +98,10 @@ def make_cluster_scorer(
     metric : str or callable, default="auto"
         The metric of an index of distances. "auto" is the clusterer's, or Euclidean.
     calibrate : bool, default=False
-        Score the index's margin over references without clusters, as
-        :class:`ClusterIndexSearch` does. Use it whenever the candidates differ in their
-        features. It adds the options ``n_references`` (30) and ``random_state`` (0).
+        Score how far the index exceeds its values on simulated data without clusters,
+        as :class:`ClusterIndexSearch` does. Use it whenever the candidates differ in
+        their features. It adds the options ``n_references`` (30) and ``random_state``
+        (0).
     **index_options
         The index's options. Those of "gap" are ``n_references``, ``reference``,
         ``distance_power`` and ``random_state``, as in :class:`GapStatistic`, but the
@@ -111,11 +112,18 @@ def make_cluster_scorer(
     callable
         A picklable ``scorer(estimator, X, y=None, sample_weight=None)``.
 
+    See Also
+    --------
+    FullDataSplit : The ``cv`` that fits and scores on all rows.
+    ClusterIndexSearch : Chooses k and other parameters by validity indices.
+    skclustval.metrics.evaluate : Computes many indices of one clustering.
+
     Notes
     -----
     Rows get their labels from ``predict``. If there is none, a clone clusters them
     afresh: :class:`~skclustval.cluster.InductiveClusterer` gives any clusterer one.
-    Noise is scored in its nearest cluster, and costs 5% of the score times its share.
+    Noise is scored in its nearest cluster, and costs 1% of the score for each fifth of
+    the rows that is noise.
 
     Examples
     --------

@@ -16,6 +16,11 @@ class FullDataSplit(BaseCrossValidator):
     A validity index judges the partition of the rows that were clustered, so it needs
     no held-out rows.
 
+    See Also
+    --------
+    make_cluster_scorer : Makes an index a scorer for a grid search.
+    ClusterIndexSearch : Chooses k and other parameters by validity indices.
+
     Examples
     --------
     >>> from skclustval import FullDataSplit

@@ -38,12 +38,12 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
     """Find the rows that belong to no cluster, and say in which way.
 
     A **point** outlier is far from its cluster, relative to that cluster's spread. A
-    **collective** one is part of a micro-cluster far from the large ones. A
+    **collective** one is part of a small group far from the large clusters. A
     **contextual** one would be ordinary in another context than its own.
 
-    Small clusters, and scattered rows that won a cluster, vouch for nobody: their rows
-    are measured against the large clusters, and the clusterer is fitted again without
-    them.
+    Only the large, dense clusters define what is normal. The rows of small or thinly
+    scattered clusters are measured against those. If they are far away, your clusterer
+    is fitted again without them.
 
     Parameters
     ----------
@@ -52,10 +52,10 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
         with KMeans, or KMedoids if `metric` is set, and joins those that touch.
     contamination : "auto" or float, default="auto"
         The share of the training rows to flag, at most 0.5. "auto" flags the rows
-        beyond a fence, which it learns from the spread of the ordinary rows.
+        beyond a threshold, which it learns from the spread of the ordinary rows.
     context : list, default=None
-        Names or positions of columns. Only these are clustered, and the others are
-        judged within each such cluster, in units of their spread there.
+        Names or positions of columns. Only these are clustered, into contexts. A row's
+        other columns are then compared with those of the rows in its context.
     min_cluster_size : "auto", int or float, default="auto"
         The rows, or the share of the rows, that make a group a cluster. "auto" is 5% or
         75 rows, whichever is fewer, and fewer still if many rows are in small groups.
@@ -80,6 +80,12 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
+
+    See Also
+    --------
+    sklearn.ensemble.IsolationForest : Finds outliers without clustering.
+    sklearn.neighbors.LocalOutlierFactor : Compares a row's density with its
+        neighbours'.
 
     Examples
     --------
@@ -176,7 +182,7 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
         Returns
         -------
         ndarray of shape (n_samples,)
-            About 0 for a typical row of its cluster, and -1 at the fence.
+            About 0 for a typical row of its cluster, and -1 at the automatic threshold.
         """
         return self._judge(self._check_new(X))[0]
 
@@ -221,8 +227,8 @@ class ClusterOutlierDetector(OutlierMixin, MetaEstimatorMixin, VersionedEstimato
         Returns
         -------
         ndarray of shape (n_samples,)
-            "inlier", "point", "contextual", or "collective" for a row of a
-            micro-cluster that the training rows had.
+            "inlier", "point", "contextual", or "collective" for a row that falls in a
+            small, far group of training rows.
         """
         scores, kinds = self._judge(self._check_new(X))
         return np.where(scores < self.offset_, kinds, "inlier")

@@ -72,6 +72,16 @@ class ClusterTreeDisplay(Display):
         For each two successive levels, the rows that each two clusters share. Noise,
         if there is any, comes first.
 
+    See Also
+    --------
+    DendrogramDisplay : Draws the tree of a hierarchy.
+    skclustval.compare_clusterings : Ranks labellings that you already have.
+
+    References
+    ----------
+    Zappia and Oshlack (2018). Clustering trees: a visualization for evaluating
+    clusterings at multiple resolutions. GigaScience 7(7), giy083.
+
     Examples
     --------
     >>> from skclustval.plot import ClusterTreeDisplay

@@ -53,6 +53,11 @@ class ComparisonDisplay(Display):
     ax_ : matplotlib Axes
         The axes.
 
+    See Also
+    --------
+    skclustval.ClusteringComparison : Ranks sensors and preparations.
+    IndexCurveDisplay : Draws each index against k.
+
     Examples
     --------
     >>> from sklearn.datasets import make_blobs

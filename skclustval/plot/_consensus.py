@@ -39,6 +39,16 @@ class ConsensusDisplay(Display):
     ax_ : matplotlib Axes
         The axes.
 
+    See Also
+    --------
+    skclustval.ClusterStability : Checks whether clusters come back under resampling.
+
+    References
+    ----------
+    Monti, Tamayo, Mesirov and Golub (2003). Consensus clustering: a resampling-based
+    method for class discovery and visualization of gene expression microarray data.
+    Machine Learning 52, 91-118.
+
     Examples
     --------
     >>> from sklearn.datasets import make_blobs

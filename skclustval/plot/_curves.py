@@ -75,6 +75,11 @@ class IndexCurveDisplay(Display):
     axes_ : list of matplotlib Axes
         All panels.
 
+    See Also
+    --------
+    skclustval.ClusterIndexSearch : Chooses k and other parameters by validity indices.
+    ComparisonDisplay : Draws the ranked table of a comparison.
+
     Examples
     --------
     >>> from sklearn.datasets import make_blobs

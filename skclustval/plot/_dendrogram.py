@@ -51,6 +51,11 @@ class DendrogramDisplay(Display):
     leaves_ : list of ndarray
         The rows under each leaf, in the order drawn.
 
+    See Also
+    --------
+    skclustval.cluster.HierarchicalClustering : Builds a tree that can be cut at any k.
+    ClusterTreeDisplay : Draws how clusters split as k grows.
+
     Examples
     --------
     >>> from sklearn.cluster import AgglomerativeClustering

@@ -17,8 +17,8 @@ from skclustval.plot._variant_curves import read_winner
 class ElbowDisplay(Display):
     """The dispersion within clusters for each k, and its elbow.
 
-    The elbow is the point farthest below the curve's chord, as for ``index="elbow"``.
-    It need not be the k that another criterion chose.
+    The elbow is the point farthest below the straight line between the curve's ends, as
+    for ``index="elbow"``. It need not be the k that another criterion chose.
 
     Parameters
     ----------
@@ -36,6 +36,11 @@ class ElbowDisplay(Display):
         The figure.
     ax_ : matplotlib Axes
         The axes.
+
+    See Also
+    --------
+    IndexCurveDisplay : Draws each index against k.
+    GapDisplay : Draws the gap against k.
 
     Examples
     --------

@@ -37,6 +37,17 @@ class GapDisplay(Display):
     axes_ : list of matplotlib Axes
         All panels.
 
+    See Also
+    --------
+    skclustval.GapStatistic : Chooses k against data without clusters, and can answer 1.
+    ElbowDisplay : Draws the inertia against k.
+
+    References
+    ----------
+    Tibshirani, Walther and Hastie (2001). Estimating the number of clusters in a data
+    set via the gap statistic. Journal of the Royal Statistical Society B 63(2),
+    411-423.
+
     Examples
     --------
     >>> from sklearn.datasets import make_blobs

@@ -95,6 +95,11 @@ class ClusterMapDisplay(Display):
     ax_ : matplotlib Axes
         The axes.
 
+    See Also
+    --------
+    ProfileDisplay : Draws what sets each cluster apart.
+    skclustval.ClusterReport : Describes the clusters on one page.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris

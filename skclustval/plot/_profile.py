@@ -64,6 +64,11 @@ class ProfileDisplay(Display):
     axes_ : list of matplotlib Axes
         All panels: the curves of more than 6 clusters get one each.
 
+    See Also
+    --------
+    ClusterMapDisplay : Draws the rows in two dimensions.
+    skclustval.ClusterReport : Describes the clusters on one page.
+
     Examples
     --------
     >>> from skclustval.plot import ProfileDisplay

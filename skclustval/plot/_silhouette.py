@@ -44,6 +44,16 @@ class SilhouetteDisplay(Display):
     ax_ : matplotlib Axes
         The axes.
 
+    See Also
+    --------
+    skclustval.metrics.silhouette_samples : The silhouette of each row.
+    ClusterMapDisplay : Draws the rows in two dimensions.
+
+    References
+    ----------
+    Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation
+    of cluster analysis. Journal of Computational and Applied Mathematics 20, 53-65.
+
     Examples
     --------
     >>> from skclustval.plot import SilhouetteDisplay

@@ -42,10 +42,11 @@ class AutoCluster(Chooser):
     """Choose the kind of clustering and the number of clusters, without labels.
 
     It tries k-means, Gaussian mixtures, Ward's method, two cuts of a density tree and
-    Leiden's graph communities, each from few clusters to many. Every candidate is
-    scored by a few signals, such as density valleys, modularity and stability, and the
-    one that agrees best with the well-scored ones wins. The answer is one cluster if no
-    leading candidate passes the test for structure.
+    Leiden's graph communities, each from few clusters to many. Each of these candidates
+    gets a score from several measures (signals), such as how sparse its boundaries are
+    and how stable it is. The winner is the candidate that agrees best with those that
+    score high. The answer is one cluster if none of the best is clearer than a split of
+    data without clusters.
 
     Of more than 5,000 rows it chooses on a sample of that size, then assigns every row.
 
@@ -62,8 +63,8 @@ class AutoCluster(Chooser):
         leaves spectra, pixels, embeddings, coordinates, principal components and sparse
         input in their own unit. None takes X as it is.
     allow_noise : bool, default=False
-        Whether rows far sparser than their cluster get the label -1. This does not
-        change the choice.
+        Whether to give the label -1 to rows whose neighbours are much farther away than
+        is usual in their cluster. This does not change the choice.
     n_jobs : int, default=None
         The most cores to use. None uses all. It never changes the result.
     random_state : int, RandomState instance or None, default=None
@@ -110,6 +111,21 @@ class AutoCluster(Chooser):
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
+
+    See Also
+    --------
+    skclustval.preprocessing.TablePreparer : Turns a raw table into features.
+    ClusterIndexSearch : Chooses k and other parameters by validity indices.
+    compare_clusterings : Ranks labellings that you already have.
+    ClusterReport : Describes the clusters on one page.
+
+    References
+    ----------
+    Gagolewski, Bartoszuk and Cena (2016). Genie: a new, fast, and outlier-resistant
+    hierarchical clustering algorithm. Information Sciences 363, 8-23.
+
+    Traag, Waltman and van Eck (2019). From Louvain to Leiden: guaranteeing
+    well-connected communities. Scientific Reports 9, 5233.
 
     Examples
     --------

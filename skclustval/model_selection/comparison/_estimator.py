@@ -32,10 +32,10 @@ from skclustval.model_selection.comparison._variants import blame_cell, list_var
 class ClusteringComparison(Chooser):
     """Find which sensor, preparation and clusterer separates the samples best.
 
-    Every combination is a variant. The clusterings of all variants are weighed in one
-    pool, by the signals of :class:`AutoCluster`, and must pass the test for structure.
-    The four classic indices are reported, but favour the fewest dimensions and so do
-    not decide.
+    Each combination is called a variant. The clusterings of all variants are ranked
+    together, by the measures that :class:`AutoCluster` uses, and tested against data
+    without clusters. The silhouette, Calinski-Harabasz, Davies-Bouldin and the gap are
+    reported too. They do not decide, because raw indices favour fewer features.
 
     Parameters
     ----------
@@ -56,9 +56,9 @@ class ClusteringComparison(Chooser):
         ``{"silhouette": {"average": "clusters"}, "gap": {"reference": "box"}}``.
         They do not change the ranking.
     n_references : int or "auto", default="auto"
-        How many references to draw from each null. "auto" is 10 to 100 for the gap
-        statistic, until its pick is settled, and for the test 6, or 40 if those leave
-        it open.
+        How many data sets without clusters to simulate, of each kind. "auto" is 10 to
+        100 for the gap statistic, until its pick is settled, and for the test 6, or 40
+        if those leave it open.
     n_resamples : int, default=20
         How many random halves measure each variant's stability.
     alpha : float, default=0.05
@@ -141,6 +141,12 @@ class ClusteringComparison(Chooser):
         The number of features of its sensor.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if they are all strings.
+
+    See Also
+    --------
+    compare_clusterings : Ranks labellings that you already have.
+    skclustval.plot.ComparisonDisplay : Draws the ranked table of a comparison.
+    skclustval.plot.IndexCurveDisplay : Draws each index against k.
 
     Examples
     --------

@@ -28,9 +28,10 @@ from skclustval.model_selection.gap._rules import PUBLISHED_RULES
 class GapStatistic(WeightedChooser):
     """Choose the number of clusters, which may be one, by the gap statistic.
 
-    The gap at k is how much less dispersed the clusters are than those of structureless
-    references: the references' mean log W minus the data's (Tibshirani, Walther and
-    Hastie 2001).
+    The data is clustered at each k, and so are references: simulated data sets without
+    clusters. The gap says how much tighter the data's clusters are. It is the
+    references' mean log W minus the data's, where W is the sum of squares within
+    clusters.
 
     Parameters
     ----------
@@ -111,6 +112,18 @@ class GapStatistic(WeightedChooser):
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
+
+    See Also
+    --------
+    AutoCluster : Chooses the method too, with no parameters.
+    ClusterIndexSearch : Chooses k and other parameters by validity indices.
+    skclustval.plot.GapDisplay : Draws the gap against k.
+
+    References
+    ----------
+    Tibshirani, Walther and Hastie (2001). Estimating the number of clusters in a data
+    set via the gap statistic. Journal of the Royal Statistical Society B 63(2),
+    411-423.
 
     Examples
     --------

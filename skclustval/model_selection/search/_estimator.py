@@ -22,9 +22,10 @@ from skclustval.model_selection.search._vote import get_voters
 class ClusterIndexSearch(WeightedChooser, CarriesIndices):
     """Choose the number of clusters, and other parameters, by validity indices.
 
-    Every candidate is fitted on all rows and scored in the space that it clustered.
-    Transformers are fitted once per distinct setting, a hierarchy is built once for
-    all k, and distances are computed once for all candidates.
+    Each setting is fitted on all rows at each k, which gives a candidate clustering. It
+    is scored on the features that the clusterer saw, after any transformers.
+    Transformers are fitted once per distinct setting, a hierarchy is built once for all
+    k, and distances are computed once for all candidates.
 
     Parameters
     ----------
@@ -43,22 +44,22 @@ class ClusterIndexSearch(WeightedChooser, CarriesIndices):
         or a function of ``(X, labels)`` for which greater is better. A list of these
         votes, and "vote" is the vote of all established indices. "auto" is the
         silhouette, except that with ``k_values=None`` it never merges groups that are
-        plainly apart, and that candidates from several feature spaces are ranked as
-        in :class:`ClusteringComparison`.
+        well separated, and that candidates with different features are ranked as in
+        :class:`ClusteringComparison`.
     metric : str or callable, default="auto"
         The metric of indices of distances. "auto" is the clusterer's, or Euclidean.
     calibrate : "auto" or bool, default="auto"
-        Raw indices favour spaces of few dimensions. A calibrated value is the index's
-        margin over references without clusters, drawn in the candidate's own space.
-        A named index picks each space's best candidate, and with "auto" their
-        calibrated values rank the spaces, if there are several. True calibrates even
-        one, chooses only among candidates that pass the test for structure, and answers
-        1 if none does and 1 is among the `k_values`.
+        Whether to compare the index with its values on simulated data without clusters
+        (references), since raw values favour fewer features. "auto" does so if you name
+        an index and the candidates have different features: the index picks the best
+        candidate for each set of features, and the calibrated values rank those picks.
+        True always calibrates. It also accepts only candidates that pass the test for
+        structure, and answers 1 if none does and 1 is among the `k_values`.
     n_references : int or "auto", default="auto"
-        How many references to draw from each null. "auto" is 30 for the ranking, and
-        for the test 6, or 40 if those leave the verdict open.
+        How many data sets without clusters to simulate, of each kind. "auto" is 30 for
+        the ranking. For the test it is 6, or 40 if the result is close.
     alpha : float, default=0.05
-        The level of the test.
+        The greatest p-value that passes the test for structure.
     n_iter : int, default=None
         Try only this many random settings of `param_grid`, each at all `k_values`. The
         grid may then hold distributions, as in RandomizedSearchCV.
@@ -115,10 +116,18 @@ class ClusterIndexSearch(WeightedChooser, CarriesIndices):
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 
+    See Also
+    --------
+    AutoCluster : Chooses the method too, with no parameters.
+    GapStatistic : Chooses k against data without clusters, and can answer 1.
+    make_cluster_scorer : Makes an index a scorer for a grid search.
+    skclustval.plot.IndexCurveDisplay : Draws each index against k.
+
     Notes
     -----
     Rows that a clusterer calls noise are scored in their nearest cluster, and a
-    candidate loses 5% of its score times their share, so noise never pays.
+    candidate pays for them: 1% of its score if a fifth of the rows is noise, and so on
+    in proportion.
 
     Above 50,000 rows the silhouette is estimated on the same stratified rows for every
     candidate. Rows are added until the winner is clear or ties to within 0.001.

@@ -37,8 +37,8 @@ class ClusterStability(Chooser):
     criterion : {"prediction_strength", "weakest_jaccard", "pac"}, \
 default="prediction_strength"
         The choice is the largest k at which this measure meets `threshold`, no cluster
-        dissolves, and the test for structure is passed. Otherwise it is 1, or the k
-        that comes closest if `k_values` lacks 1.
+        has a Jaccard similarity under 0.6, and the test for structure is passed.
+        Otherwise it is 1, or the k that comes closest if `k_values` lacks 1.
     threshold : float, default=None
         By default at least 0.8 for the prediction strength, at least 0.75 for the
         least stable cluster's Jaccard similarity, and at most 0.1 for the PAC. As the
@@ -69,7 +69,7 @@ default="prediction_strength"
     consensus_matrix_ : ndarray of shape (n_samples, n_samples)
         The same as `consensus`, and computed only when it is read.
     confidence_ : ndarray of shape (n_samples,)
-        The share of resamples that put each row in the match of its own cluster.
+        How often each row stays in its cluster, as a share of the resamples.
     best_estimator_ : estimator
         The chosen clustering, fitted on all rows.
     best_params_ : dict
@@ -96,10 +96,30 @@ default="prediction_strength"
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 
+    See Also
+    --------
+    GapStatistic : Chooses k against data without clusters, and can answer 1.
+    skclustval.plot.ConsensusDisplay : Draws how often rows stay together.
+
     Notes
     -----
     A half's clustering labels the other half by ``predict``, or else by the nearest
     row, so every resample counts for every row and pair. Noise is in no cluster.
+
+    References
+    ----------
+    Hennig (2007). Cluster-wise assessment of cluster stability. Computational
+    Statistics & Data Analysis 52(1), 258-271.
+
+    Tibshirani and Walther (2005). Cluster validation by prediction strength. Journal of
+    Computational and Graphical Statistics 14(3), 511-528.
+
+    Monti, Tamayo, Mesirov and Golub (2003). Consensus clustering: a resampling-based
+    method for class discovery and visualization of gene expression microarray data.
+    Machine Learning 52, 91-118.
+
+    Şenbabaoğlu, Michailidis and Li (2014). Critical limitations of consensus clustering
+    in class discovery. Scientific Reports 4, 6207.
 
     Examples
     --------
