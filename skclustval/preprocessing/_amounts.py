@@ -16,7 +16,7 @@ TAIL, REACH = 0.025, 0.5
 N_GAUSSIANS, N_QUANTILES, N_STEPS = 3, 128, 20
 #: A logarithm must add this much to the log-likelihood of a cell.
 LEAST_GAIN = 0.02
-#: Fewer far rows are no group.
+#: Fewer far rows, or far cells of a row, may be chance.
 MIN_GROUP = 3
 #: What people type for a missing number: -1, 99, -999, 999.9 and the like.
 _NINES = [10.0**digits - 1 for digits in range(2, 13)] + [999.9, 9999.9, 9999.99]
@@ -60,11 +60,17 @@ class Scale:
     def is_wild(self, scores: Array) -> Array:
         return (scores < self.limits[0]) | (scores > self.limits[1])
 
-    def tame(self, scores: Array) -> Array:
-        """Blank the wild cells among some standard scores, and draw in the far ones."""
-        inside = np.clip(scores, *self.fences)
-        drawn_in = inside + np.arcsinh(scores - inside)
-        return np.where(self.is_wild(scores), np.nan, drawn_in)
+
+def tame(scales: Sequence[Scale], scores: Sequence[Array]) -> tuple[Array, Array]:
+    """Draw in the far cells of standardised columns, blank the wild, and tell which.
+
+    A row that is wild in many columns has no slip to mend, and stays far from the rest.
+    """
+    is_wild = np.array([s.is_wild(z) for s, z in zip(scales, scores, strict=True)]).T
+    is_wild[is_wild.sum(axis=1) >= max(MIN_GROUP, len(scales) / 4)] = False
+    Z = np.array(scores).T
+    inside = np.clip(Z, *np.transpose([scale.fences for scale in scales]))
+    return np.where(is_wild, np.nan, inside + np.arcsinh(Z - inside)), is_wild
 
 
 def spare_rare_groups(scales: Sequence[Scale], scores: Sequence[Array]) -> list[Scale]:

@@ -8,7 +8,7 @@ import numpy as np
 from skclustval._input import Cells, missing_mask
 from skclustval._statistics import FEW_LEVELS
 from skclustval._typing import Array
-from skclustval.preprocessing._amounts import Scale, spare_rare_groups
+from skclustval.preprocessing._amounts import Scale, spare_rare_groups, tame
 from skclustval.preprocessing._reading import Reader, find_reader, is_identifier
 from skclustval.preprocessing._relevance import find_repeats, weigh
 
@@ -53,9 +53,8 @@ class Treatment:
         """Give the cells as standard scores or as codes, with the wild ones."""
         return self.scale.apply(self.reader.read(column.values))
 
-    def encode(self, column: Cells) -> Array:
+    def encode(self, values: Array) -> Array:
         """Give the features. Two categories lie as far apart as the two of a flag."""
-        values = self.scale.tame(self.scores(column))
         if not self.is_nominal:
             return self.weight * values[:, None]
         is_level = values[:, None] == np.arange(len(self.reader.levels))
@@ -109,15 +108,12 @@ def compare(treatments: Sequence[Treatment], columns: Sequence[Cells]) -> None:
     """Settle what is wild, drop the columns that repeat others, and weigh the rest."""
     scores = [one.scores(c) for one, c in zip(treatments, columns, strict=True)]
     scales = spare_rare_groups([one.scale for one in treatments], scores)
-    for one, scale, z in zip(treatments, scales, scores, strict=True):
-        one.scale, one.n_blank, one.n_wild = (
-            scale,
-            np.isnan(z).sum(),
-            scale.is_wild(z).sum(),
-        )
+    V, is_wild = tame(scales, scores)
+    for at, one in enumerate(treatments):
+        one.scale, one.n_wild = scales[at], int(is_wild[:, at].sum())
+        one.n_blank = int(np.isnan(scores[at]).sum())
     if all(one.is_given for one in treatments):
         return
-    V = np.column_stack([s.tame(z) for s, z in zip(scales, scores, strict=True)])
     is_nominal = np.array([one.is_nominal for one in treatments])
     has_few = is_nominal | [one.n_levels <= FEW_LEVELS + 1 for one in treatments]
     repeats = find_repeats(V, is_nominal, has_few)

@@ -1,5 +1,6 @@
 """From a raw table to features that are fit for distances."""
 
+import warnings
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any, Self
@@ -23,6 +24,7 @@ from skclustval._input import (
 )
 from skclustval._selection.text import Summary
 from skclustval._typing import Array, Table
+from skclustval.preprocessing._amounts import tame
 from skclustval.preprocessing._columns import (
     KINDS,
     compare,
@@ -33,6 +35,8 @@ from skclustval.preprocessing._filling import fill, find_donors
 
 #: A longer table is judged by a random sample of this size.
 MAX_ROWS = 5000
+#: So many wild cells in a column of new rows, if they are most, are no slips.
+MANY_WILD = 5
 
 
 class TablePreparer(TransformerMixin, VersionedEstimator):
@@ -218,7 +222,18 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
         return options
 
     def _encode(self, columns: list) -> Array:
-        return np.hstack([one.encode(columns[at]) for at, one in self._kept.items()])
+        kept = self._kept.values()
+        scores = [one.scores(columns[at]) for at, one in self._kept.items()]
+        V, is_wild = tame([one.scale for one in kept], scores)
+        for one, count in zip(kept, is_wild.sum(axis=0), strict=True):
+            if count >= max(len(V) / 2, MANY_WILD):
+                warnings.warn(
+                    f"{count:,} of the {len(V):,} cells in column {one.name!r} lie far "
+                    "from those seen in fit, and were replaced as wild. Check the "
+                    "column's unit, or fit again.",
+                    stacklevel=2,
+                )
+        return np.hstack([one.encode(v) for one, v in zip(kept, V.T, strict=True)])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")

@@ -162,6 +162,13 @@ def test_new_rows_may_have_anything():
     assert np.isfinite(preparer.transform(empty)).all()
 
 
+def test_rows_in_other_units_are_not_mended_silently():
+    preparer = TablePreparer().fit(CLEAN)
+    assert preparer.transform(CLEAN + 1000).min() > 5
+    with pytest.warns(UserWarning, match="400 cells in column 'x2'"):
+        preparer.transform(CLEAN.assign(x2=CLEAN["x2"] + 1000))
+
+
 def test_the_user_overrules_by_column():
     preparer = TablePreparer(
         kinds={"region": "category", "age": "unchanged", 3: "number", "basket": "drop"},
