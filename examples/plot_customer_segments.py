@@ -9,12 +9,11 @@ import pandas as pd
 
 from skclustval import AutoCluster, ClusterReport
 
-rng = np.random.default_rng(0)
-kinds = [[24, 2e4, 5, "app"], [40, 9e4, 30, "web"], [68, 3.5e4, 12, "shop"]] * 200
-df = pd.DataFrame(kinds, columns=["age", "income", "orders", "channel"])
+rng, kinds = np.random.default_rng(0), [[24, 2e4, 5], [40, 9e4, 30], [68, 4e4, 12]]
+df = pd.DataFrame(kinds * 200, columns=["age", "income", "orders"])
 df["age"], df["orders"] = rng.normal(df["age"], 5).round(), rng.poisson(df["orders"])
 df["income"] = (df["income"] * rng.lognormal(0, 0.3, 600)).mask(rng.random(600) < 0.05)
-df["customer_id"], df["region"] = range(600), rng.choice(["north", "south"], 600)
+df["customer_id"], df["channel"] = range(600), rng.choice(["app", "shop"], 600)
 
 model = AutoCluster(random_state=0).fit(df)
 by_age = df.groupby(model.labels_)["age"].median().sort_values().index
@@ -22,3 +21,4 @@ names = dict(zip(by_age, ["Students", "Professionals", "Pensioners"], strict=Tru
 report = ClusterReport(model, df, cluster_names=names, title="Customers")
 print(pd.DataFrame(report.rules())[["name", "rule", "precision", "recall"]].round(2))
 report  # noqa: B018
+# sphinx_gallery_thumbnail_path = "images/report.png"

@@ -30,7 +30,6 @@ from skclustval._inspection.origin import (
     naming_the_mend,
 )
 from skclustval._inspection.tables import is_mixed
-from skclustval._pipelines import transform_through
 from skclustval._selection import Fitted
 from skclustval._statistics import Data, lazy
 from skclustval._typing import Array, Estimator, MetricLike, Table
@@ -87,9 +86,9 @@ class Clustering:
             origin = None
             if covered is not X:
                 with suppress(ValueError):  # the second try will say so
-                    origin = find_origin(fitted, Z := transform_through(steps, covered))
+                    origin, Z = find_origin(fitted, covered)
             if origin is None or origin.kind != FITTED:
-                origin = find_origin(fitted, Z := transform_through(steps, X))
+                origin, Z = find_origin(fitted, X)
             if X is given and origin.kind not in (FITTED, REORDERED):
                 check_sensor(fitted, X)
         clustering = cls(

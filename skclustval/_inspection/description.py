@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from skclustval._input import Column, column_names, is_table
+from skclustval._input import Cells, Column, column_names, is_table
 from skclustval._inspection.tables import (
     MISSING,
     as_numbers,
@@ -20,6 +19,7 @@ from skclustval._inspection.tables import (
 )
 from skclustval._statistics import as_dense, has_unit_rows
 from skclustval._typing import Array, Matrix, Table
+from skclustval.preprocessing import find_reader, is_identifier
 
 NUMBER, DATE, DURATION, CATEGORY = "number", "date", "duration", "category"
 #: So many cells tell what a column holds.
@@ -27,7 +27,6 @@ GLANCE = 1000
 #: With fewer rows, values may all differ by chance.
 LEAST_ROWS = 20
 IDENTIFIER = re.compile(r"(?i:(\b|_)(id|key|uuid|index)$|^id(\b|_))|[a-z]I[Dd]$")
-ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 
 
 class Variable(NamedTuple):
@@ -139,15 +138,15 @@ class Description:
         return np.column_stack([variable.values[rows] for variable in self._variables])
 
     def _add(self, name: str, cells: Array) -> None:
-        cells = _with_dates(cells)
         if (kind := cells.dtype.kind) in "mM":
             seconds = Column(name).encode(cells)
             self._variables.append(
                 Variable(name, DATE if kind == "M" else DURATION, seconds)
             )
-        elif kind == "f":
-            if self._keeps_numbers or not _numbers_rows(name, cells):
-                self._variables.append(Variable(name, NUMBER, cells))
+        elif read := ((NUMBER, cells) if kind == "f" else _spelled(cells)):
+            variable = Variable(name, *read)
+            if self._keeps_numbers or not _numbers_rows(variable):
+                self._variables.append(variable)
             else:
                 self.identifiers.append(name)
         elif _seldom_repeats(cells) and is_texts(cells, least_words=3):
@@ -196,22 +195,20 @@ def _seldom_repeats(cells: Array) -> bool:
     return len(set(few)) > min(len(few) / 2, 100)
 
 
-def _with_dates(cells: Array) -> Array:
-    """Read dates that a CSV file has left as text."""
-    few = _glance(cells) if cells.dtype.kind == "O" else []
-    if few and all(isinstance(c, str) and ISO_DATE.fullmatch(c) for c in few):
-        with suppress(ValueError):  # some other cell is no date
-            return cells.astype("datetime64[s]")
-    return cells
+def _spelled(cells: Array) -> tuple[str, Array] | None:
+    """Read numbers or dates that a file has left as text, as TablePreparer does."""
+    few = _glance(cells) if cells.dtype.kind == "O" and not cells.dtype.metadata else []
+    if not (few and any(isinstance(cell, str) for cell in few)):
+        return None
+    reader = find_reader(Cells(np.fromiter(few, object)), None)
+    return (reader.kind, reader.read(cells)) if reader.kind in (NUMBER, DATE) else None
 
 
-def _numbers_rows(name: str, values: Array) -> bool:
-    """Tell whether whole numbers are a key, by their name or their lack of gaps."""
-    values = values[np.isfinite(values)]
-    if len(values) < LEAST_ROWS or (values[:GLANCE] % 1).any():
+def _numbers_rows(variable: Variable) -> bool:
+    """Tell whether numbers are a key, by their name or by how they avoid repeats."""
+    name, values = variable.name, variable.values[np.isfinite(variable.values)]
+    if variable.kind != NUMBER or (values[:GLANCE] % 1).any():
         return False
-    n_distinct = len(np.unique(values))
     if IDENTIFIER.search(name):
-        return n_distinct > len(values) / 2
-    is_year = Variable(name, NUMBER, values).is_year and "year" in name.lower()
-    return n_distinct == len(values) > np.ptp(values) / 2 and not is_year
+        return len(np.unique(values)) > max(len(values) / 2, LEAST_ROWS)
+    return is_identifier(values) and not (variable.is_year and "year" in name.lower())

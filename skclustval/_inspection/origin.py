@@ -26,15 +26,19 @@ from skclustval._inspection.footprint import (
     find_footprint,
     mean_distance,
 )
+from skclustval._pipelines import transform_through
 from skclustval._selection import Fitted, sample_rows
 from skclustval._selection.text import listed
 from skclustval._statistics import Data, Partition
 from skclustval._typing import Array, Estimator, Table
+from skclustval.preprocessing import TablePreparer
 
 FITTED, REORDERED, NEW, UNKNOWN = "fitted", "reordered", "new", "unknown"
 #: A table does not belong if this share of its rows fits no cluster. With as many rows
 #: as were fitted it is likely those rows in another form, and the second is enough.
 NEARLY_ALL, MOST = 0.9, 2 / 3
+#: Up to this share of wild cells in a column are slips, and more are a change.
+SLIPS = 0.05
 MEND = (
     "Pass as X the table that the estimator was fitted on, or new rows prepared in the "
     "same way: if it is the last step of a Pipeline, pass the whole Pipeline. To "
@@ -93,7 +97,20 @@ def check_sensor(fitted: Fitted, X: Table) -> None:
         )
 
 
-def find_origin(fitted: Fitted, Z: Table) -> Origin:
+def find_origin(fitted: Fitted, X: Table) -> tuple[Origin, Table]:
+    """Tell whose rows these are, and bring them into the space that was clustered."""
+    is_wild = np.zeros(count_rows(X), bool)
+    for step in fitted.transformers:
+        if isinstance(step, TablePreparer):  # it would make far rows look ordinary
+            cells = step._wild_cells(X)
+            shares = cells.mean(axis=1)
+            _refuse_outside(cells[shares.argmax()], NEARLY_ALL)
+            is_wild |= cells[shares > SLIPS].any(axis=0)
+        X = transform_through([step], X)
+    return _find_origin(fitted, X, is_wild), X
+
+
+def _find_origin(fitted: Fitted, Z: Table, is_wild: Array) -> Origin:
     """Give the stored labels if they belong to these rows, or else predict."""
     stored = None if fitted.labels is None else np.asarray(fitted.labels)
     is_as_many = stored is not None and len(stored) == count_rows(Z)
@@ -122,8 +139,13 @@ def find_origin(fitted: Fitted, Z: Table) -> Origin:
         and footprint.is_reordered(data, tolerance)
     ):
         return Origin(REORDERED, labels)
-    is_outside = footprint.outside(data, labels)
-    _refuse_foreign(data, is_outside, footprint, is_as_many)
+    is_outside = footprint.outside(data, labels) | is_wild
+    _refuse_outside(is_outside, MOST if is_as_many else NEARLY_ALL)
+    if is_as_many and mean_distance(data) < footprint.width / 2:
+        raise ValueError(
+            "All its rows lie closer together than those of one cluster did, as they "
+            "do when columns are in other units."
+        )
     return Origin(UNKNOWN if stored is None else NEW, labels, is_outside)
 
 
@@ -153,18 +175,11 @@ def _surrounds_centres(data: Data, labels: Array, footprint: CentreFootprint) ->
     return bool(few.nearest_distances(footprint.known, 1).mean() <= width)
 
 
-def _refuse_foreign(
-    data: Data, is_outside: Array, footprint: Footprint, is_as_many: bool
-) -> None:
-    if (share := is_outside.mean()) >= (MOST if is_as_many else NEARLY_ALL):
+def _refuse_outside(is_outside: Array, limit: float) -> None:
+    if (share := is_outside.mean()) >= limit:
         raise ValueError(
             f"{share:.0%} of its rows lie outside every cluster, as they do when "
             "columns are in other units or from another source."
-        )
-    if is_as_many and mean_distance(data) < footprint.width / 2:
-        raise ValueError(
-            "All its rows lie closer together than those of one cluster did, as they "
-            "do when columns are in other units."
         )
 
 

@@ -221,6 +221,16 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
                 raise ValueError(f"Each of weights must be 0 or more, not {weight!r}.")
         return options
 
+    def _wild_cells(self, X: Table) -> Array:
+        """Tell at [column, row] which cells are wild. Later dates are expected."""
+        columns = split_columns(as_indexable(check_columns(self, X, reset=False)))
+        return np.array(
+            [
+                one.scale.is_wild(one.scores(columns[at])) & (one.kind != "date")
+                for at, one in self._kept.items()
+            ]
+        )
+
     def _encode(self, columns: list) -> Array:
         kept = self._kept.values()
         scores = [one.scores(columns[at]) for at, one in self._kept.items()]

@@ -137,8 +137,8 @@ def _separation(
         reading = next(w for least, w in NEIGHBORHOODS if neighborhood.kappa > least)
         measure = (
             f"on average, {neighborhood.purity:.0%} of a row's nearest neighbours are "
-            f"in its own cluster. The {mean} of {silhouette:.2f} says little, as it "
-            "shrinks when rows vary in many dimensions, as these do."
+            f"in its own cluster. The {mean} is {silhouette:.2f}, but silhouettes "
+            "shrink when rows vary in many dimensions, as these do."
         )
     else:
         reading = next(words for least, words in SEPARATIONS if silhouette > least)

@@ -18,7 +18,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
 
-from skclustval import ClusterIndexSearch, ClusterReport, ClusterStability, GapStatistic
+from skclustval import (
+    AutoCluster,
+    ClusterIndexSearch,
+    ClusterReport,
+    ClusterStability,
+    GapStatistic,
+)
 from skclustval._inspection import Description, rule_of_columns
 from skclustval.cluster import HierarchicalClustering, KMeans
 from skclustval.plot import ClusterMapDisplay, ClusterTreeDisplay
@@ -140,6 +146,24 @@ def test_profiles_and_drivers_equal_a_group_by():
     page = report.to_html()
     assert page.index("Each cluster") < page.index("<img") < page.index("Diagnostics")
     assert not re.search(r"\b2,0[012]\d\b(?!,)", "".join([page, *drawn_text(page)]))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_auto_cluster_on_a_raw_table_is_described_by_its_columns(convert):
+    spent = [f"${cell:,.2f}" for cell in 1000 * X[:, 0] + 5000]
+    table = TABLE.assign(spent=spent, a=X[:, 1], b=X[:, 2])
+    model = AutoCluster(k_values=[3], random_state=0).fit(convert(table[:200]))
+    report = ClusterReport(model, convert(table[:200]))
+    assert report.to_dict()["rows"] == "fitted"
+    profiles = pd.DataFrame(report.profiles()).query("statistic != 'word'")
+    assert set(profiles["feature"]) == set(table) - {"customer", "mail", "note"}
+    assert min(rule["recall"] for rule in report.rules()) > 0.9
+    new = ClusterReport(model, convert(table[200:])).to_dict()
+    assert new["rows"] == "new"
+    assert new["new_rows"]["outside_share"] < 0.1
+    for other in table.drop(columns="a"), table.assign(a=table["a"] + 1000):
+        with pytest.raises(ValueError, match="describe=table"):
+            ClusterReport(model, convert(other))
 
 
 def test_texts_are_described_by_words_however_they_are_given():
