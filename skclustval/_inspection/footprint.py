@@ -116,14 +116,19 @@ class CentreFootprint:
     def read(self, Z: Table) -> Data:
         return self.known.read_new(Z)
 
-    def is_fitted(self, data: Data, tolerance: float) -> bool:
-        """Tell whether the rows have the fit's inertia, as far as that is known."""
+    def has_inertia(self, data: Data, labels: Array, tolerance: float) -> bool:
+        """Tell whether rows with these labels have the fit's inertia, if it has one."""
         if not self.inertia:
             return True
-        inertia = (data.nearest_distances(self.known, 1) ** self.power).sum()
+        # Other rows come within 0.1% by chance, so use all the digits that there are.
+        if tolerance == ROUNDING and data.X.dtype == self.known.X.dtype == np.float64:
+            tolerance = ROUNDING**2
+        inertia = 0.0
+        for centre in np.unique(labels):
+            members = _part(data, np.flatnonzero(labels == centre))
+            gaps = members.distances_to(self.known, np.array([centre], np.intp))
+            inertia += (gaps**self.power).sum()
         return bool(abs(inertia - self.inertia) <= tolerance * self.inertia)
-
-    is_reordered = is_fitted
 
     def outside(self, data: Data, labels: Array) -> Array:
         """Take each cluster's shape from these rows, and its scale from the fit."""

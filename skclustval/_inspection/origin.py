@@ -23,6 +23,7 @@ from skclustval._inspection.footprint import (
     SPOT_CHECK,
     CentreFootprint,
     Footprint,
+    RowFootprint,
     find_footprint,
     mean_distance,
 )
@@ -124,21 +125,20 @@ def _find_origin(fitted: Fitted, Z: Table, is_wild: Array) -> Origin:
         return Origin(UNKNOWN if stored is None else NEW, fitted.label(Z))
     data = footprint.read(Z)
     if stored is not None and is_as_many:
-        if not isinstance(footprint, CentreFootprint):
+        if isinstance(footprint, RowFootprint):
             if footprint.is_fitted(data, tolerance):
                 return Origin(FITTED, stored)
-        elif _agrees(fitted, Z, stored, tolerance):
-            if footprint.is_fitted(data, tolerance):
-                return Origin(FITTED, stored)
-            if _surrounds_centres(data, stored, footprint):  # a fit with weights does
-                return Origin(UNKNOWN, stored)
+        elif kind := _judge_by_centres(fitted, Z, data, footprint):
+            return Origin(kind, stored)
     labels = fitted.label(Z)
-    if (
-        is_as_many
-        and np.array_equal(np.sort(labels), np.sort(np.asarray(stored)))
-        and footprint.is_reordered(data, tolerance)
-    ):
-        return Origin(REORDERED, labels)
+    if is_as_many and np.array_equal(np.sort(labels), np.sort(np.asarray(stored))):
+        is_reordered = (
+            footprint.is_reordered(data, tolerance)
+            if isinstance(footprint, RowFootprint)
+            else footprint.has_inertia(data, labels, tolerance)
+        )
+        if is_reordered:
+            return Origin(REORDERED, labels)
     is_outside = footprint.outside(data, labels) | is_wild
     _refuse_outside(is_outside, MOST if is_as_many else NEARLY_ALL)
     if is_as_many and mean_distance(data) < footprint.width / 2:
@@ -147,6 +147,22 @@ def _find_origin(fitted: Fitted, Z: Table, is_wild: Array) -> Origin:
             "do when columns are in other units."
         )
     return Origin(UNKNOWN if stored is None else NEW, labels, is_outside)
+
+
+def _judge_by_centres(
+    fitted: Fitted, Z: Table, data: Data, footprint: CentreFootprint
+) -> str | None:
+    """Give the kind of origin, if the stored labels hold for these rows."""
+    stored, tolerance = np.asarray(fitted.labels), _tolerance(fitted)
+    has_inertia = footprint.has_inertia(data, stored, tolerance)
+    if has_inertia and footprint.inertia and tolerance == ROUNDING:
+        return FITTED
+    if not _agrees(fitted, Z, stored, tolerance):
+        return None
+    if has_inertia:
+        return FITTED
+    # A fit with weights has another inertia.
+    return UNKNOWN if _surrounds_centres(data, stored, footprint) else None
 
 
 def _tolerance(fitted: Fitted) -> float:
@@ -196,7 +212,7 @@ def _check_without_predict(
         )
     metric, params = fitted.metric()
     data = Data.read(cover_unreadable(Z, labels, metric), metric, params)
-    if footprint is not None:
+    if isinstance(footprint, RowFootprint):
         belongs = footprint.is_fitted(footprint.read(Z), tolerance)
     elif hasattr(clusterer, "children_"):
         belongs = _merges_rise(clusterer, data, tolerance)

@@ -167,6 +167,18 @@ def test_a_comparison_refuses_the_table_of_another_sensor():
                 ClusterReport(variant, scans[other])
 
 
+@pytest.mark.parametrize(
+    "estimator", [*PREDICTORS[:2], cluster.KMeans(3, **SEED)], ids=name
+)
+def test_new_rows_with_the_same_labels_are_not_taken_for_the_fitted(estimator):
+    rng, centres = np.random.default_rng(0), 3 * (np.arange(150) % 3)[:, None]
+    X, *others = rng.normal(centres, 1, (30, 150, 100))
+    assert Clustering.from_estimator(estimator.fit(X), X).is_stored
+    assert not any(
+        Clustering.from_estimator(estimator, one).is_stored for one in others
+    )
+
+
 def test_weights_and_approximate_steps_do_not_make_fitted_rows_new():
     weights = np.random.default_rng(0).random(len(WINE)) / 100
     weighted = KMeans(3, **SEED).fit(SCALED, sample_weight=weights)
