@@ -77,6 +77,14 @@ def all_amounts(rng, k):
     return spoil(table, rng, missing=0.05, wild=0.01), clean, y
 
 
+def markers(rng, k):
+    """Each segment stands out in one column, so that columns hardly go together."""
+    y = plant(rng, k, 1, 1)[0]
+    clean = rng.normal(4.5 * np.eye(k)[y])
+    table = pd.DataFrame(clean * rng.choice([1, 30, 1000], k)).add_prefix("x")
+    return spoil(table, rng), clean, y
+
+
 def many_faint(rng, k):
     """Twelve columns, none of which parts the segments, and 10% of cells missing."""
     y, clean = plant(rng, k, 12, 5)
@@ -122,6 +130,7 @@ TABLES = {
     "few, skewed amounts": few_amounts,
     "only amounts": all_amounts,
     "many faint columns": many_faint,
+    "one column for each segment": markers,
     "counts": counts,
     "telling categories": telling_categories,
     "only categories tell": partial(telling_categories, n_categories=7, apart=0),

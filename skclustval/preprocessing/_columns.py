@@ -13,6 +13,7 @@ from skclustval.preprocessing._reading import Reader, find_reader, is_identifier
 from skclustval.preprocessing._relevance import find_repeats, weigh
 
 KINDS = ("number", "amount", "category", "unchanged", "drop")
+YEARS = np.arange(1900, 2101)
 
 
 @dataclass
@@ -97,6 +98,8 @@ def examine(name: str, column: Cells, kind: str | None, is_given: bool) -> Treat
     elif reader.kind in ("category", "text"):
         one.kind = "category"
     else:
+        if one.kind == "number" and kind is None and np.isin(levels, YEARS).all():
+            one.kind = "year"
         is_free = kind is None and one.kind in ("number", "duration")
         one.scale = Scale.of(values, None if is_free else kind == "amount")
         if one.scale.knee is not None and one.kind == "number":
@@ -124,7 +127,8 @@ def compare(treatments: Sequence[Treatment], columns: Sequence[Cells]) -> None:
     is_measured = np.array([treatments[at].is_measured for at in left])
     weights = weigh(V[:, left], is_nominal[left], is_measured)
     for at, weight in zip(left, weights.round(2).tolist(), strict=True):
-        if treatments[at].is_given:
+        # A group that moved the limits may be too rare to show as dependence.
+        if treatments[at].is_given or scales[at].limits != scales[at].fences:
             continue
         if weight:
             treatments[at].weight = weight

@@ -5,7 +5,7 @@ its income. A column that is independent of all others can only hold clusters of
 own, which show as a valley between its values. The gaps between the levels of a flag,
 a category or a year are no such valley.
 
-Dependence is measured as a distance correlation of ranks would measure it. Each column
+Dependence is measured much as a distance correlation measures it. Each column
 becomes a block of a few functions of its cells, and the squared covariances between two
 blocks are summed. That sees curves and categories as well as lines.
 """
@@ -20,12 +20,17 @@ from skclustval._typing import Array
 
 #: The chance that any of a table's independent columns passes for dependent, about.
 ALPHA = 0.01
-#: The ranks of a column enter by so many cosines.
-N_WAVES = 4
+#: A column enters by so many cosines over its range, less this share at each end.
+#: Ranks would hide a small segment in its tail.
+N_WAVES, EDGE = 4, 0.01
 #: Of a wider table, only so many columns are tried as partners.
 MAX_PARTNERS = 300
 #: A column counts in full from this correlation on.
 STRONG = 0.3
+#: A link of so many standard errors is seldom missed.
+PLAIN = 8
+#: The weight of a measurement that may or may not matter, and the least that is kept.
+UNDECIDED, LEAST_WEIGHT = 0.6, 0.1
 #: Columns whose ranks agree this well are one column.
 SAME_RANKS = 0.999
 #: A valley is this many standard errors deep: see ``benchmarks/tables.py valleys``.
@@ -44,20 +49,22 @@ def weigh(V: Array, is_nominal: Array, is_measured: Array) -> Array:
     second = np.sort(np.c_[np.zeros(len(r)), r * is_clear])[:, -2]
     best = (r * is_clear)[:, is_measured[partners]].max(axis=1, initial=0)
     strength = np.where(is_measured, r.max(axis=1), np.maximum(best, second))
-    usual = np.median(strength[strength > 0]) if strength.any() else STRONG
-    weights = np.minimum(strength / min(STRONG, usual), 1)
+    usual = np.median(strength[strength > 0]) if strength.any() else 0
+    weights = np.minimum(strength / min(STRONG, usual or 1), 1)
     weights[is_label] *= strength[is_label]
     for at in np.flatnonzero(is_measured & (weights < 1)):
         if len(partners) < V.shape[1] or has_valley(V[:, at]):
             weights[at] = 1
-    weights[weights < 0.1 * weights.max()] = 0
+    # If the best links barely beat chance, a measurement without one may be as good.
+    # To lose it would cost more than to keep one that is noise.
+    if 0 < usual * np.sqrt(len(V)) < PLAIN or not weights.any():
+        for at in np.flatnonzero(is_measured & (weights < UNDECIDED)):
+            if _is_smooth(V[:, at]):
+                weights[at] = UNDECIDED
     if not weights.any():
-        # Nothing speaks for any column. Those without gaps or piles do the least harm.
-        is_smooth = is_measured & [
-            len(_without_piles(v)) > (1 - PILED) * np.isfinite(v).sum() for v in V.T
-        ]
-        return 1.0 * is_smooth if is_smooth.any() else np.ones(len(weights))
-    return weights / weights.max()
+        return np.ones(len(weights))
+    weights /= weights.max()
+    return np.where(weights < LEAST_WEIGHT, 0, weights)
 
 
 def find_repeats(V: Array, is_nominal: Array, has_few: Array) -> dict[int, int]:
@@ -110,7 +117,9 @@ def _block(values: Array, is_nominal: bool) -> Array:
         block = 1.0 * (values[:, None] == np.unique(values[is_known]))
     else:
         waves = np.arange(1, N_WAVES + 1)
-        block = np.cos(np.pi * _ranks(values)[:, None] * waves) / waves
+        low, high = np.nanquantile(values, [EDGE, 1 - EDGE])
+        places = np.clip((values - low) / (high - low or 1), 0, 1)
+        block = np.cos(np.pi * places[:, None] * waves) / waves
     block = np.where(is_known[:, None], block - block[is_known].mean(axis=0), 0)
     return block / (np.sqrt(np.linalg.norm(block.T @ block)) or 1)
 
@@ -176,11 +185,21 @@ def _without_piles(values: Array) -> Array:
     return levels.repeat(np.minimum(counts, most.astype(np.intp)))
 
 
+def _spread(values: Array) -> Array:
+    """Undo rounding, in place. Of what still repeats, such as postcodes, keep one."""
+    fill_steps(values[:, None], np.random.default_rng(0))
+    return np.unique(values)
+
+
+def _is_smooth(values: Array) -> bool:
+    """Tell a column that has neither piles nor only scattered levels."""
+    n_known, even = np.count_nonzero(~np.isnan(values)), _without_piles(values)
+    return len(even) > (1 - PILED) * n_known and 2 * len(_spread(even)) > n_known
+
+
 def has_valley(values: Array) -> bool:
     """Tell whether some stretch of values is far emptier than one on each side."""
-    spread = _without_piles(values)  # a pile on 0, or on a list price, is no hill
-    fill_steps(spread[:, None], np.random.default_rng(0))
-    spread = np.unique(spread)
+    spread = _spread(_without_piles(values))  # a pile on 0 or a list price is no hill
     for n_bins in 6, 9, 14, 20, 30:
         # The root of a count has the standard error 1/2.
         roots = np.sqrt(np.histogram(spread, n_bins)[0] + 3 / 8)
