@@ -31,8 +31,9 @@ STRONG = 0.3
 PLAIN = 8
 #: The weight of a measurement that may or may not matter, and the least that is kept.
 UNDECIDED, LEAST_WEIGHT = 0.6, 0.1
-#: Columns whose ranks agree this well are one column.
-SAME_RANKS = 0.999
+#: Columns whose ranks agree this well are one column. From the second on they are still
+#: one fact, as a date and a tenure in months are, and do not vouch for each other.
+SAME_RANKS, ONE_FACT = 0.99999, 0.995
 #: A valley is this many standard errors deep: see ``benchmarks/tables.py valleys``.
 DEEP = 4.0
 #: A column has piles if they hold this share of its cells.
@@ -71,21 +72,27 @@ def find_repeats(V: Array, is_nominal: Array, has_few: Array) -> dict[int, int]:
     """Map each column that restates another, as a year does a date, to that one."""
     if V.shape[1] > MAX_PARTNERS:  # among so many, a column twice does no harm
         return {}
-    ranks = np.column_stack([_ranks(v) for v in V.T])
-    is_known = (~np.isnan(ranks)).astype(float)
-    ranks = np.nan_to_num(ranks - 0.5)
-    squares = (ranks**2).T @ is_known  # over the rows that both columns have
-    is_same = abs(ranks.T @ ranks) > SAME_RANKS * np.sqrt(squares * squares.T)
-    is_same &= ~(is_nominal | has_few) & ~(is_nominal | has_few)[:, None]
+    agreement = _rank_agreement(V, V) * ~has_few * ~np.eye(V.shape[1], dtype=bool)
     repeats: dict[int, int] = {}
     # Of two equal columns, the one with more cells stays, or else the first.
-    for at in np.argsort(-is_known.sum(axis=0), kind="stable")[::-1].tolist():
-        sources = np.flatnonzero(is_same[at]).tolist()
+    for at in np.argsort(np.isnan(V).sum(axis=0), kind="stable")[::-1].tolist():
         if has_few[at]:
             sources = _sources(V, at, is_nominal)
+        else:
+            nearest = int(agreement[at].argmax())
+            is_same = agreement[at, nearest] > ONE_FACT and _are_same(
+                V[:, [at, nearest]]
+            )
+            sources = [nearest] if is_same else []
         if others := [one for one in sources if one != at and one not in repeats]:
-            repeats[at] = others[0]
+            repeats[at], agreement[:, at] = others[0], 0
     return repeats
+
+
+def _are_same(pair: Array) -> bool:
+    """Rank two columns again on the rows that both have, as a gap shifts the ranks."""
+    pair = pair[~np.isnan(pair).any(axis=1)]
+    return bool(_rank_agreement(pair, pair)[0, 1] > SAME_RANKS)
 
 
 def _sources(V: Array, at: int, is_nominal: Array) -> list[int]:
@@ -103,11 +110,13 @@ def _sources(V: Array, at: int, is_nominal: Array) -> list[int]:
     return np.flatnonzero(is_banded).tolist()
 
 
-def _ranks(values: Array) -> Array:
-    """Give ranks between 0 and 1, and NaN for NaN."""
-    ranks, is_known = np.full(len(values), np.nan), ~np.isnan(values)
-    ranks[is_known] = (stats.rankdata(values[is_known]) - 0.5) / is_known.sum()
-    return ranks
+def _rank_agreement(V: Array, others: Array) -> Array:
+    """Give the size of each pair's rank correlation, on the rows that both have."""
+    a, b = (stats.rankdata(one, axis=0, nan_policy="omit") for one in (V, others))
+    a, b = ((one - 0.5) / np.isfinite(one).sum(axis=0) - 0.5 for one in (a, b))
+    has_a, has_b, a, b = np.isfinite(a), np.isfinite(b), *map(np.nan_to_num, (a, b))
+    squares = ((a**2).T @ has_b) * (has_a.T @ b**2)
+    return abs(a.T @ b) / np.sqrt(np.where(squares > 0, squares, 1))
 
 
 def _block(values: Array, is_nominal: bool) -> Array:
@@ -143,7 +152,8 @@ def _dependence(
     is_dummy = np.outer(is_flag, is_flag[partners]) & (
         is_on.T @ is_on[:, partners] == 0
     )
-    counts = ~is_dummy & (np.arange(len(blocks))[:, None] != partners) & (usual > 0)
+    is_echo = _rank_agreement(V, V[:, partners]) > ONE_FACT  # as each is of itself
+    counts = ~is_dummy & ~is_echo & (usual > 0)
     # By chance, a pair's sum has the variance 2 / n², and is about a scaled chi-square.
     level = ALPHA / len(blocks) / 2
     p_pairs = _tail(shared, chance, (len(V) * usual) ** 2)

@@ -65,6 +65,11 @@ def test_the_container_changes_nothing(table):
     assert_allclose(TablePreparer().fit_transform(table), expected, atol=1e-9)
 
 
+def test_a_copy_with_missing_cells_is_the_one_dropped():
+    copy = (1.1 * CLEAN["x0"]).mask(np.arange(N) % 10 == 0)
+    assert "repeats x0" in line(beside(copy))
+
+
 def test_nested_polars_columns_are_dropped():
     table = pl.from_pandas(CLEAN).with_columns(
         a=pl.struct("x0"), b=pl.concat_list("x0")

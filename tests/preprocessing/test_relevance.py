@@ -24,7 +24,14 @@ def towns(rng):
     return {"town": [f"t{t}" for t in town], "county": [f"c{t // 4}" for t in town]}
 
 
+def tenure(rng):
+    days = rng.integers(0, 2000, N)
+    return {"joined": np.datetime64("2019-01-01") + days, "months": (2000 - days) // 30}
+
+
 NUISANCES = {
+    "a date and a tenure": tenure,
+    "postcodes": lambda rng: {"zip": rng.choice(rng.integers(10**4, 10**5, 40), N)},
     "rare flags": lambda rng: {f"f{at}": rng.random(N) < 0.01 for at in range(8)},
     "dummies": lambda rng: pd.get_dummies(rng.choice(list("abcd"), N)),
     "a rating": lambda rng: {"rating": rng.integers(1, 6, N)},
@@ -50,6 +57,15 @@ def test_a_column_with_its_own_clusters_is_kept():
     related = rng.normal(rng.normal(size=(N, 1)), size=(N, 2))
     X = np.c_[related, rng.normal(6 * SEGMENTS), rng.normal(size=N)]
     assert TablePreparer().fit(X).weights_.tolist() == [1, 1, 1, 0]
+
+
+def test_columns_that_each_mark_a_small_segment_are_kept():
+    kept = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(4 * np.eye(8)[rng.integers(0, 8, 1200)])
+        kept.append(TablePreparer().fit(X).weights_.min() > 0.5)
+    assert sum(kept) >= 9
 
 
 def test_a_category_that_goes_with_the_segments_helps():
