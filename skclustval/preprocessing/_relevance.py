@@ -203,7 +203,7 @@ def _spread(values: Array) -> Array:
 
 def _is_smooth(values: Array) -> bool:
     """Tell a column that has neither piles nor only scattered levels."""
-    n_known, even = np.count_nonzero(~np.isnan(values)), _without_piles(values)
+    n_known, even = int(np.isfinite(values).sum()), _without_piles(values)
     return len(even) > (1 - PILED) * n_known and 2 * len(_spread(even)) > n_known
 
 
