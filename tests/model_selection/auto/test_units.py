@@ -84,7 +84,9 @@ def test_a_numeric_table_gives_the_same_as_an_array():
 @pytest.mark.parametrize("hold", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
 def test_a_raw_table_is_fitted_and_predicted(hold):
     auto = AutoCluster(random_state=0).fit(table := hold(CUSTOMERS))
-    assert auto.n_clusters_ == 4 and "7 of the 11 columns" in auto.summary()
+    assert auto.n_clusters_ == 4 and "7 of the 11 columns" in " ".join(
+        auto.summary().split()
+    )
     assert_array_equal(auto.predict(table), auto.labels_)
     new = hold(CUSTOMERS.assign(channel="pigeon"))
     assert np.mean(auto.predict(new) == auto.labels_) > 0.97
