@@ -1,23 +1,22 @@
 """Drop columns that repeat others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 
 from skclustval._input import check_option, numeric_view
 from skclustval._parallel import checkpoint
 from skclustval._statistics import as_dense
 from skclustval._typing import Array, Matrix, Table
+from skclustval.feature_selection import _sparse
 from skclustval.feature_selection._base import ColumnFilter
+from skclustval.feature_selection._pearson import ROUNDING, correlate, standardise
 
 #: Columns are compared in blocks of at most this many, or this many cells.
 BLOCK_WIDTH, BLOCK_CELLS = 512, 1 << 24
-#: Two columns that share fewer filled rows may correlate by chance.
-LEAST_OVERLAP = 10
-ROUNDING = 1e-10
 
 
 class CorrelationFilter(ColumnFilter):
@@ -93,52 +92,31 @@ class CorrelationFilter(ColumnFilter):
 
 
 def _find_representatives(X: Matrix, threshold: float, method: str) -> Array:
+    least, found = max(threshold - ROUNDING, ROUNDING), np.arange(X.shape[1])
+    stays_sparse = sparse.issparse(X) and _sparse.is_sparse_enough(X, least)
+    high_pairs = _sparse.high_pairs if stays_sparse else _high_pairs
+    for column, repeats in high_pairs(X, least, method):
+        if found[column] == column:
+            found[repeats[found[repeats] == repeats]] = column
+    return found
+
+
+def _high_pairs(X: Matrix, least: float, method: str) -> Iterator[tuple[int, Array]]:
+    """Yield columns with later ones that reach `least`, a block of those at a time."""
     n_rows, n_columns = X.shape
     width = int(np.clip(BLOCK_CELLS // n_rows, 16, BLOCK_WIDTH))
 
     def prepare(first: int) -> Array:
-        return _standardise(as_dense(X[:, first : first + width]).astype(float), method)
+        return standardise(as_dense(X[:, first : first + width]).astype(float), method)
 
     # A sparse matrix is made dense for only two blocks at a time.
     block: Callable[[int], Array] = prepare if sparse.issparse(X) else cache(prepare)
-    found = np.arange(n_columns)
     for first in range(0, n_columns, width):
         judged = block(first)
         for earlier in range(0, first + 1, width):
             checkpoint()
-            is_high = _correlate(block(earlier), judged) >= max(
-                threshold - ROUNDING, ROUNDING
-            )
+            is_high = correlate(block(earlier), judged) >= least
             if earlier == first:
                 is_high = np.triu(is_high, 1)
             for offset in np.flatnonzero(is_high.any(axis=1)):
-                if found[column := earlier + offset] == column:
-                    repeats = first + np.flatnonzero(is_high[offset])
-                    found[repeats[found[repeats] == repeats]] = column
-    return found
-
-
-def _standardise(X: Array, method: str) -> Array:
-    """Centre columns and scale them to at most 1, keeping NaN."""
-    if method == "spearman":
-        X = stats.rankdata(X, axis=0, nan_policy="omit")
-    X = X - np.fmin.reduce(X)
-    X /= np.fmax(np.fmax.reduce(X), np.finfo(float).tiny)
-    return X - np.nansum(X, axis=0) / np.maximum((X == X).sum(axis=0), 1)
-
-
-def _correlate(A: Array, B: Array) -> Array:
-    """Give |r| over the rows that both columns have, or 0 where it says nothing."""
-    has_a, has_b = ~np.isnan(A), ~np.isnan(B)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        if has_a.all() and has_b.all():
-            norms = np.outer(np.linalg.norm(A, axis=0), np.linalg.norm(B, axis=0))
-            return np.nan_to_num(np.abs(A.T @ B) / norms)
-        A, B = np.nan_to_num(A).T, np.nan_to_num(B)
-        in_a, in_b = has_a.T.astype(float), has_b.astype(float)
-        n, sum_a, sum_b = in_a @ in_b, A @ in_b, in_a @ B
-        squares_a, squares_b = A**2 @ in_b, in_a @ B**2
-        spread_a, spread_b = squares_a - sum_a**2 / n, squares_b - sum_b**2 / n
-        r = np.abs(A @ B - sum_a * sum_b / n) / np.sqrt(spread_a * spread_b)
-    varies = (spread_a > ROUNDING * squares_a) & (spread_b > ROUNDING * squares_b)
-    return np.where(varies & (n >= np.clip(len(B) / 2, 3, LEAST_OVERLAP)), r, 0)
+                yield earlier + int(offset), first + np.flatnonzero(is_high[offset])

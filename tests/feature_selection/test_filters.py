@@ -25,6 +25,7 @@ from skclustval.feature_selection import (
     CorrelationFilter,
     MissingValueFilter,
     _correlation,
+    _sparse,
 )
 
 FILTERS = [MissingValueFilter(), CorrelationFilter()]
@@ -105,6 +106,27 @@ def test_equals_a_greedy_pass_over_pandas_correlations(seed, setting, form):
         patch.setattr(_correlation, "BLOCK_WIDTH", 7)
         fitted = CorrelationFilter(0.85, method=method).fit(form(X))
     assert_array_equal(fitted.representatives_, expected)
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman"])
+@pytest.mark.parametrize("missing", [0, 0.05])
+@pytest.mark.parametrize("threshold", [0, 0.1, 0.5, 0.9, 1])
+def test_sparse_products_equal_dense_ones(method, missing, threshold, monkeypatch):
+    monkeypatch.setattr(_sparse, "COST_OF_TERM", 0)
+    monkeypatch.setattr(_sparse, "BLOCK_TERMS", 2000)
+    estimator = CorrelationFilter(threshold, method=method)
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(-2, 4, (61, 20)) * (rng.random((61, 20)) < rng.random(20) ** 3)
+        flag = rng.random(61) < 0.5  # it shares no row with its opposite
+        noisy = X * rng.uniform(0.5, 1.5, X.shape)
+        X = np.c_[X, flag, ~flag, noisy, -1e-200 * X, X[:, :3] + 1e9, np.zeros(61)]
+        X[rng.random(X.shape) < missing] = np.nan
+        X = X[:, rng.permutation(X.shape[1])]
+        expected = estimator.fit(X).representatives_
+        assert_array_equal(
+            estimator.fit(sparse.csr_array(X)).representatives_, expected
+        )
 
 
 def test_a_threshold_of_one_drops_only_exact_repeats():
