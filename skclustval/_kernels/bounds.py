@@ -8,7 +8,7 @@ shifts of each. ``due[row]`` is the drift at which the row must be measured agai
 import numpy as np
 
 from skclustval._kernels import simd
-from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.compile import kernel, subroutine
 from skclustval._kernels.points import Dense, Run, pack, two_nearest
 from skclustval._typing import Array
 
@@ -18,7 +18,7 @@ READ_COST, FETCH_COST = 4, 50
 SAFETY = 1e-4
 
 
-@helper
+@subroutine
 def _due(best: float, second: float, drift: float) -> float:
     return (drift + np.sqrt(second)) * (1 - SAFETY) - np.sqrt(best)
 
@@ -54,7 +54,7 @@ def reassign(
         _reassign_rows(points, aimed, rows[:n_due], run, due, drift)
 
 
-@helper
+@subroutine
 def _reassign_rows(
     points: Dense, aimed: Array, rows: Array, run: Run, due: Array, drift: float
 ) -> None:

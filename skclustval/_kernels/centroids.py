@@ -6,7 +6,6 @@ of the data's offset, which can be coarser than a tight cluster is wide.
 
 from typing import Any
 
-import numpy as np
 from numba import types
 
 from skclustval._kernels.compile import intrinsic, kernel
@@ -102,14 +101,20 @@ def sparse_distances(
 
 
 @kernel
-def between_means(high: Array, low: Array, out: Array) -> None:
-    for i in range(len(high)):
-        for j in range(i):
-            total = 0.0
-            for f in range(high.shape[1]):
-                coarse = subtract(high[i, f], high[j, f])
-                total += subtract(coarse, low[j, f] - low[i, f]) ** 2
-            out[i, j] = out[j, i] = np.sqrt(total)
+def to_many(left: tuple, right: tuple, out: Array) -> None:
+    """Give the squared distances from means [mean, feature] to many [feature, mean].
+
+    Each side is a pair of `high` and `low`.
+    """
+    (high, low), (other_high, other_low) = left, right
+    for i in range(len(out)):
+        for j in range(out.shape[1]):
+            out[i, j] = 0.0
+        for f in range(high.shape[1]):
+            coarse, fine = high[i, f], low[i, f]
+            for j in range(out.shape[1]):
+                gap = subtract(coarse, other_high[f, j])
+                out[i, j] += subtract(gap, subtract(other_low[f, j], fine)) ** 2
 
 
 @kernel

@@ -2,9 +2,18 @@
 
 import numpy as np
 
-from skclustval._kernels.compile import kernel
+from skclustval._kernels.compile import helper, kernel
 from skclustval._kernels.spanning import _root
 from skclustval._typing import Array
+
+
+@helper
+def _single_rows(n: int) -> tuple[Array, Array]:
+    """Give the parents and the sizes of a forest without edges."""
+    parents, sizes = np.empty(n, np.intp), np.empty(n, np.intp)
+    for row in range(n):
+        parents[row], sizes[row] = row, 1
+    return parents, sizes
 
 
 @kernel
@@ -15,7 +24,7 @@ def excess_masses(edges: Array, levels: Array) -> Array:
     they joined it, so it is great for a branch that is large, or dense, or remote.
     """
     n = len(edges) + 1
-    parents, sizes, joined = np.arange(n), np.ones(n), np.zeros(n)
+    (parents, sizes), joined = _single_rows(n), np.zeros(n)
     masses = np.empty(n - 1)
     for e in range(n - 1):
         a, b = _root(parents, edges[e, 0]), _root(parents, edges[e, 1])
@@ -36,12 +45,8 @@ def genie_order(edges: Array, percent: int) -> Array:
     While the Gini index of the sizes exceeds `percent`, a smallest cluster merges.
     """
     n = len(edges) + 1
-    parents, sizes, with_size = (
-        np.arange(n),
-        np.ones(n, np.intp),
-        np.zeros(n + 1, np.intp),
-    )
-    order, is_used = np.empty(n - 1, np.intp), np.zeros(n - 1, np.bool_)
+    (parents, sizes), with_size = _single_rows(n), np.zeros(n + 1, np.intp)
+    order, is_used = np.empty(n - 1, np.intp), np.zeros(n - 1, np.intp)
     with_size[1], smallest, largest, differences, lowest, resume = n, 1, 1, 0, 0, 0
     for step in range(n - 1):
         while not with_size[smallest]:
@@ -56,7 +61,7 @@ def genie_order(edges: Array, percent: int) -> Array:
                 break
             e += 1
         resume, lowest = (e, lowest) if is_forced else (resume, e)
-        order[step], is_used[e], parents[b] = e, True, a
+        order[step], is_used[e], parents[b] = e, 1, a
         u, v = sizes[a], sizes[b]
         with_size[u] -= 1
         with_size[v] -= 1

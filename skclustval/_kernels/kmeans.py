@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skclustval._kernels import simd
-from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.compile import helper, kernel, subroutine
 from skclustval._kernels.points import PADDING, Run, add_row, aim, assign
 from skclustval._typing import Array
 
@@ -15,8 +15,8 @@ MAX_VARIANCE_RATIO = 100.0
 MASS, COUNT, SQUARES = range(3)
 
 
-@helper
-def _move(points: Any, weights: Array, run: Run, row: int, to: int) -> None:
+@subroutine
+def _move(points: Any, weights: Array, run: Run, row: int, to: Any) -> None:
     source, weight = run.labels[row], weights[row]
     if source >= 0:
         add_row(points, row, -weight, run.sums, source)
@@ -52,7 +52,7 @@ def recentre(points: Any, weights: Array, run: Run, centres: Array) -> float:
             row = first + simd.lowest_bit(changed)
             changed &= changed - 1
             if row < n:
-                _move(points, weights, run, row, run.nearest[row])
+                _move(points, weights, run, row, np.intp(run.nearest[row]))
     for c in range(len(centres)):
         spare = -1 if run.counts[c] else _farthest_spare_row(run, n)
         if spare >= 0:

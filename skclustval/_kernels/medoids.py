@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.compile import kernel, subroutine
 from skclustval._typing import Array
 
 #: A swap that saves less than this share of the objective saves only rounding errors.
@@ -31,7 +31,7 @@ def lower_costs(block: Array, rows: Array, old: Array, new: Array, out: Array) -
             out[c] += min(line[c], now) - min(line[c], was)
 
 
-@helper
+@subroutine
 def _rank(medoids: Medoids, row: int) -> None:
     label, nearest, second = 0, np.inf, np.inf
     for m in range(len(medoids.rows)):

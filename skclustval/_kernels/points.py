@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import overload
 
 from skclustval._kernels import simd
-from skclustval._kernels.compile import OPTIONS, helper, kernel
+from skclustval._kernels.compile import OPTIONS, helper, kernel, subroutine
 from skclustval._typing import Array
 
 PADDING = simd.lanes(np.int32)
@@ -133,7 +133,7 @@ def _aim_dense(points: Dense, centres: Array) -> Array:
     return aimed
 
 
-@helper
+@subroutine
 def _to_four(panels: Array, p: int, aimed: Array, first: int) -> tuple:
     _, n_features, width = panels.shape
     a = b = c = d = simd.full(panels, 0)
@@ -157,7 +157,7 @@ def _closer(found: tuple, distance: Any, c: int) -> tuple:
     )
 
 
-@helper
+@subroutine
 def two_nearest(panels: Array, p: int, aimed: Array) -> tuple:
     """Give a panel's nearest centres, and the two least squared distances."""
     k, (_, n_features, width) = len(aimed), panels.shape
@@ -230,7 +230,7 @@ def _aim_sparse(points: Sparse, centres: Array) -> Array:
     return aimed
 
 
-@helper
+@subroutine
 def _measure_row(points: Sparse, row: int, aimed: Array, out: Array) -> None:
     values, features, starts = points
     n_features, k, norm = len(aimed) - 1 - SPARSE_LANES, aimed.shape[1], 0.0
@@ -310,3 +310,38 @@ def predict(
         for lane in range(min(width, len(X) - first)):
             labels[first + lane] = found[0, lane]
             distances[first + lane] = found[1, lane] * scale**-2
+
+
+@helper
+def _add_four(sums: tuple, values: Any, aimed: Array, at: int) -> tuple:
+    (a, b, c, d), stride = sums, aimed.shape[1]
+    return (
+        simd.add_squared_difference(a, values, simd.load(aimed, at)),
+        simd.add_squared_difference(b, values, simd.load(aimed, at + stride)),
+        simd.add_squared_difference(c, values, simd.load(aimed, at + 2 * stride)),
+        simd.add_squared_difference(d, values, simd.load(aimed, at + 3 * stride)),
+    )
+
+
+@kernel
+def measure_wide(
+    X: Array, scale: float, aimed: Array, is_new: Array, out: Array
+) -> None:
+    """Give the squared distances [row, centre] to a multiple of four centres.
+
+    Vectors run along the rows as they lie, as few centres do not pay for packing. The
+    last ends with its row, and `is_new` is 0 where it overlaps the one before. `aimed`
+    has whole vectors, with zeros there.
+    """
+    width, n_features, stride = len(is_new), X.shape[1], aimed.shape[1]
+    last_scale, zero = simd.multiply(simd.load(is_new, 0), scale), simd.full(aimed, 0)
+    for row in range(len(X)):
+        last = simd.multiply(simd.load(X, (row + 1) * n_features - width), last_scale)
+        for first in range(0, len(aimed), 4):
+            sums = zero, zero, zero, zero
+            for f in range(0, stride - width, width):
+                values = simd.multiply(simd.load(X, row * n_features + f), scale)
+                sums = _add_four(sums, values, aimed, first * stride + f)
+            a, b, c, d = _add_four(sums, last, aimed, (first + 1) * stride - width)
+            out[row, first], out[row, first + 1] = simd.total(a), simd.total(b)
+            out[row, first + 2], out[row, first + 3] = simd.total(c), simd.total(d)

@@ -87,16 +87,25 @@ def summarise_sums(
     sums: Array, labels: Array, sizes: Array, positions: Array, out: Array
 ) -> None:
     """Turn sums[cluster, target] into the rows of `DistanceSums`."""
-    for t in range(len(labels)):
-        nearest, neighbor, other = np.inf, -1, 0.0
-        for cluster in range(len(sizes)):
-            if cluster != labels[t]:
-                other += sums[cluster, t]
-                mean = sums[cluster, t] / sizes[cluster]
-                if mean < nearest:
-                    nearest, neighbor = mean, cluster
-        out[0, positions[t]], out[1, positions[t]] = sums[labels[t], t], other
-        out[2, positions[t]], out[3, positions[t]] = nearest, neighbor
+    n_targets = len(labels)
+    other, nearest, neighbor = (
+        np.empty(n_targets),
+        np.empty(n_targets),
+        np.empty(n_targets),
+    )
+    for t in range(n_targets):
+        other[t], nearest[t], neighbor[t] = 0.0, np.inf, -1.0
+    for cluster in range(len(sizes)):
+        size = sizes[cluster]
+        for t in range(n_targets):
+            is_other, total = cluster != labels[t], sums[cluster, t]
+            other[t] += total if is_other else 0.0
+            is_nearer = is_other & (total / size < nearest[t])
+            nearest[t] = total / size if is_nearer else nearest[t]
+            neighbor[t] = cluster if is_nearer else neighbor[t]
+    for t in range(n_targets):
+        out[0, positions[t]], out[1, positions[t]] = sums[labels[t], t], other[t]
+        out[2, positions[t]], out[3, positions[t]] = nearest[t], neighbor[t]
 
 
 @helper
@@ -134,7 +143,7 @@ def update_neighbors(
 
 
 @kernel
-def summarise_extremes(
+def tabulate(
     sums: Array,
     lows: Array,
     highs: Array,
@@ -144,7 +153,7 @@ def summarise_extremes(
     out: tuple,
 ) -> None:
     """Fold the totals [cluster, target] of some rows into `ClusterDistances`."""
-    total, least, greatest, farthest, to_other = out
+    total, least, greatest, farthest = out
     for j in range(len(sums)):
         for t in range(len(rows)):
             i, row = labels[t], rows[t]
@@ -152,5 +161,3 @@ def summarise_extremes(
             least[i, j] = min(least[i, j], lows[j, t])
             greatest[i, j] = max(greatest[i, j], highs[j, t])
             farthest[i, j] = max(farthest[i, j], lows[j, t])
-            if i != j:
-                to_other[row] = min(to_other[row], lows[j, t])

@@ -177,6 +177,24 @@ def sqrt(_: Any, a: Any) -> Any:
 
 
 @intrinsic
+def total(_: Any, a: Any) -> Any:
+    """Add up the lanes, by halves."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, index = values[0], ir.IntType(32)
+        while half := vector.type.count // 2:
+            positions = ir.VectorType(index, half)
+            low, high = (
+                builder.shuffle_vector(vector, vector, positions([*range(i, i + half)]))
+                for i in (0, half)
+            )
+            vector = builder.fadd(low, high)
+        return builder.extract_element(vector, index(0))
+
+    return a.dtype(a), codegen
+
+
+@intrinsic
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """Give ``np.where(a < b, then, otherwise)``."""
 

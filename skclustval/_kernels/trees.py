@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.compile import kernel, subroutine
 from skclustval._typing import Array
 
 #: A sum that subtraction has cut to this share has lost too many digits.
@@ -60,7 +60,7 @@ class Division(NamedTuple):
     diameters: Array
 
 
-@helper
+@subroutine
 def _refresh_sums(
     matrix: Array, division: Division, members: Array, budget: int
 ) -> int:
@@ -74,7 +74,7 @@ def _refresh_sums(
     return budget
 
 
-@helper
+@subroutine
 def _move_one(matrix: Array, division: Division, members: Array) -> bool:
     """Move the member that most prefers the splinter group, if any does."""
     scratch, split, size = division.scratch, division.status[0], division.status[2]
@@ -108,7 +108,7 @@ def _move_one(matrix: Array, division: Division, members: Array) -> bool:
     return True
 
 
-@helper
+@subroutine
 def _part(division: Division, members: Array) -> None:
     """Put the splinter group in front of the other members."""
     scratch, front, back = division.scratch, 0, division.status[2]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.compile import helper, kernel, subroutine
 from skclustval._kernels.vectors import dot
 from skclustval._typing import Array
 
@@ -27,7 +27,7 @@ def excess(count: float, width: float, other: float, other_width: float) -> floa
     return z if count > rate * width else -z
 
 
-@helper
+@subroutine
 def _select(values: Array, rank: int) -> float:
     """Give the value that sorting would put at `rank`, and reorder the rest."""
     low, high = 0, len(values) - 1
@@ -48,7 +48,7 @@ def _select(values: Array, rank: int) -> float:
     return values[rank]
 
 
-@kernel
+@subroutine
 def _residuals(points: Array, rows: Array, out: Array) -> Array:
     """Give the rows' mean, and fill out[feature, i] with their offsets from it."""
     mean = np.empty(len(out))
@@ -63,7 +63,7 @@ def _residuals(points: Array, rows: Array, out: Array) -> Array:
     return mean
 
 
-@kernel
+@subroutine
 def _hollowness(residuals: Array, rows: Array, reaches: Array) -> float:
     """Say how much emptier the centroid is than that of a round cloud: 1 if no more.
 
@@ -81,7 +81,7 @@ def _hollowness(residuals: Array, rows: Array, reaches: Array) -> float:
     return at_centre / typical if at_centre > typical > 0 else 1.0
 
 
-@kernel
+@helper
 def _whiten(a: Array, b: Array, shift: Array) -> None:
     """Rescale residuals and the shift of the means so that the pooled scatter is 1.
 
@@ -102,7 +102,10 @@ def _whiten(a: Array, b: Array, shift: Array) -> None:
             factor[f, g] = (
                 factor[f, g] / factor[g, g] if g < f else np.sqrt(factor[f, f])
             )
-        for side in (a, b, shift.reshape(d, 1)):
+        for g in range(f):
+            shift[f] -= factor[f, g] * shift[g]
+        shift[f] /= factor[f, f]
+        for side in (a, b):
             for g in range(f):
                 for i in range(side.shape[1]):
                     side[f, i] -= factor[f, g] * side[g, i]
@@ -110,7 +113,7 @@ def _whiten(a: Array, b: Array, shift: Array) -> None:
                 side[f, i] /= factor[f, f]
 
 
-@kernel
+@subroutine
 def _positions(
     residuals: Array, shift: Array, label: float, share: float, n: int
 ) -> Array:
@@ -135,7 +138,7 @@ def _positions(
     return along
 
 
-@kernel
+@helper
 def _deepest_valley(a: Array, b: Array, hollowness: float, n_rows: int) -> float:
     """Compare the stretches between two sets of positions with their middle halves."""
     skip_a, skip_b = len(a) // 4, len(b) // 4

@@ -39,7 +39,6 @@ from skclustval._statistics.scatter import (
     join_factors,
     scatter_factors,
     squares_to_centroids,
-    sum_rows_by_cluster,
 )
 from skclustval._statistics.separation import parted_share
 from skclustval._statistics.spanning import (
@@ -106,6 +105,5 @@ __all__ = [
     "squares_to_centroids",
     "sum_of_first",
     "sum_of_squared_distances",
-    "sum_rows_by_cluster",
     "valley_index",
 ]

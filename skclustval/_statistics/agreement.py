@@ -8,6 +8,9 @@ from skclustval import _kernels
 from skclustval._parallel import thread_map
 from skclustval._typing import Array
 
+#: Of a larger contingency table, only the cells that have rows are counted.
+MAX_CELLS = 1 << 20
+
 
 def adjusted_rand_matrix(rows: Sequence[Array], columns: Sequence[Array]) -> Array:
     """Compare some labellings with others. Labels are small codes from 0."""
@@ -15,10 +18,16 @@ def adjusted_rand_matrix(rows: Sequence[Array], columns: Sequence[Array]) -> Arr
     if not shared.size:
         return shared
     others = np.array(columns, np.uint32)
+    width = int(others.max(initial=0)) + 1
 
     def fill(at: int) -> None:
         labels, first = np.asarray(rows[at], np.uint32), at * (rows is columns)
-        _kernels.agreement.shared_pairs(labels, others[first:], shared[at, first:])
+        if (int(labels.max(initial=0)) + 1) * width <= MAX_CELLS:
+            _kernels.agreement.shared_pairs(labels, others[first:], shared[at, first:])
+            return
+        for j in range(first, len(others)):
+            cells = labels.astype(np.int64) * width + others[j]
+            shared[at, j] = _pairs(np.unique(cells, return_counts=True)[1]).sum()
 
     thread_map(fill, range(len(rows)), 4 * others.size * len(rows))
     shared = np.maximum(shared, shared.T) if rows is columns else shared

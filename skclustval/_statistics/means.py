@@ -1,5 +1,7 @@
 """Cluster means, precise at any offset, and the distances to them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
@@ -10,6 +12,10 @@ from skclustval._statistics.lazy import lazy
 from skclustval._typing import Array
 
 _ALL_CLUSTERS = np.empty(0, np.intp)
+#: From this many means on, it pays to turn rows so that vectors run across them.
+MANY_MEANS = 16
+#: The means of sparse rows are dense, and may have this many cells in all.
+MAX_SPARSE_MEANS = 100_000_000
 
 
 class Means:
@@ -79,12 +85,29 @@ class Means:
         """Each cluster's sum of squared distances to its mean."""
         return self.sum_by_cluster(self.squared_residuals)
 
+    def gaps(self, clusters: Array | slice) -> Array:
+        """Give the distances from some means to every mean."""
+        squares = self.squared_gaps(clusters)
+        return np.sqrt(squares, out=squares)
+
+    def squared_gaps(self, clusters: Array | slice) -> Array:
+        return _to_many((self.high[clusters], self.low[clusters]), self._turned)
+
+    def map_gaps(self, summarise: Callable[[Array, Array], Array]) -> Array:
+        """Join ``summarise(clusters, their gaps)`` over a few clusters at a time."""
+        k, n_features = self._turned[0].shape[::-1]
+        chunks = [np.arange(*c) for c in row_chunks(k, k * (8 + n_features / 8), k)]
+        errors = np.geterr()  # each thread has its own
+
+        def run(clusters: Array) -> Array:
+            with np.errstate(**errors):
+                return summarise(clusters, self.gaps(clusters))
+
+        return np.concatenate(thread_map(run, chunks), axis=-1)
+
     @lazy
-    def distances(self) -> Array:
-        """The k x k distances between the means."""
-        out = np.zeros((len(self.high), len(self.high)))
-        _kernels.centroids.between_means(self.high, self.low, out)
-        return out
+    def _turned(self) -> tuple[Array, Array]:
+        return self.high.T.copy(), self.low.T.copy()
 
     @lazy
     def offsets(self) -> Array:
@@ -100,7 +123,12 @@ class Means:
 
     def squared_distances(self, rows: slice) -> Array:
         """Give the squared distances [cluster, row] of some rows to every mean."""
-        return self._measure(rows, _ALL_CLUSTERS)
+        X, scale = self.points
+        if sparse.issparse(X) or len(self.high) < MANY_MEANS:
+            return self._measure(rows, _ALL_CLUSTERS)
+        turned = X[rows].T.astype(float, order="C")
+        turned *= scale[rows] if len(scale) else 1.0
+        return _to_many((self.high, self.low), (turned, np.zeros(turned.shape)))
 
     @lazy
     def _norms(self) -> Array:
@@ -120,3 +148,9 @@ class Means:
                 X[rows], scale[rows], clusters, self.high, self.low, out
             )
         return out
+
+
+def _to_many(left: tuple[Array, Array], right: tuple[Array, Array]) -> Array:
+    out = np.empty((len(left[0]), right[0].shape[1]))
+    _kernels.centroids.to_many(left, right, out)
+    return out

@@ -1,6 +1,7 @@
 """The statistics of one labelling."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from skclustval._statistics import pairs, scatter, sweep
 from skclustval._statistics.data import Data
 from skclustval._statistics.distances import Points
 from skclustval._statistics.lazy import lazy
-from skclustval._statistics.means import Means
+from skclustval._statistics.means import MAX_SPARSE_MEANS, Means
 from skclustval._typing import Array
 from skclustval.exceptions import InapplicableIndexError, UndefinedIndexError
 
@@ -120,6 +121,13 @@ class Partition:
                 f"Centroids need coordinates, which metric={self.data.metric.name!r} "
                 "does not give. Pass numeric features, or use an index of distances."
             )
+        if self.data.is_sparse and self.k * self.data.n_features > MAX_SPARSE_MEANS:
+            raise UndefinedIndexError(
+                f"The centroids of sparse rows are dense, and limited to "
+                f"{MAX_SPARSE_MEANS:,} cells, but there are {self.k:,} clusters and "
+                f"{self.data.n_features:,} features. Use the silhouette, or reduce X "
+                "with TruncatedSVD."
+            )
         return Means(Points(self.data.X), self.labels, self.data.weights, self.k)
 
     @lazy
@@ -142,8 +150,7 @@ class Partition:
     @lazy
     def radii(self) -> Array:
         """Each cluster's mean distance to its centroid."""
-        means = self.means
-        return means.sum_by_cluster(np.sqrt(means.squared_residuals)) / means.sizes
+        return self.means.sum_by_cluster(self.to_own_centroid) / self.means.sizes
 
     @lazy
     def members(self) -> list[Array]:
@@ -154,13 +161,31 @@ class Partition:
     def centroid_gaps(self) -> Array:
         """The k x k distances between the centroids."""
         self._check_table_size()
-        return self.means.distances
+        return self.means.gaps(slice(None))
+
+    @lazy
+    def gap_summary(self) -> scatter.GapSummary:
+        """The least, greatest and summed `centroid_gaps` of each cluster, for any k."""
+        return scatter.gap_summary(self.means)
+
+    @lazy
+    def to_own_centroid(self) -> Array:
+        """Each row's distance to the centroid of its cluster."""
+        return np.sqrt(self.means.squared_residuals)
+
+    @lazy
+    def to_next_centroid(self) -> Array:
+        """Each row's distance to the nearest centroid of another cluster."""
+        return scatter.to_next_centroid(self.means)
 
     @lazy
     def to_centroids(self) -> scatter.CentroidDistances:
-        """Each row's distances to its own and to the other centroids."""
+        """Those two distances, and k x k sums of the distances to all centroids."""
         self._check_table_size()
-        return scatter.centroid_distances(self.means)
+        total = scatter.totals_to_centroids(self.means)
+        return scatter.CentroidDistances(
+            self.to_own_centroid, self.to_next_centroid, total
+        )
 
     @lazy
     def within_by_feature(self) -> Array:
@@ -176,6 +201,18 @@ class Partition:
     def scatter_factors(self) -> list[Array]:
         """For each cluster, the triangular R whose R'R is its scatter matrix."""
         return scatter.scatter_factors(self.means)
+
+    @lazy
+    def distances_times_gaps(self) -> float:
+        """The sum over ordered pairs of their distance times their centroids' one."""
+        if self.k <= sweep.FEW_CLUSTERS:
+            return (self.centroid_gaps * self.cluster_distances.total).sum()
+
+        def term(rows: Array, sums: Array) -> float:
+            gaps = self.means.gaps(self.labels[rows])
+            return self.data.weights[rows] @ np.einsum("ij,ji->i", gaps, sums)
+
+        return sweep.add_over_rows(self.data, self.labels, term)
 
     @lazy
     def n_pairs(self) -> pairs.PairCounts:
@@ -209,6 +246,12 @@ class Partition:
         return sweep.distance_sums(self.data, [self.labels])[0]
 
     @lazy
+    def row_extremes(self) -> sweep.RowExtremes:
+        """Each row's distances to the nearest foreign row and the farthest fellow."""
+        compute_together([self], {"row_extremes"})
+        return vars(self)["row_extremes"]
+
+    @lazy
     def cluster_distances(self) -> sweep.ClusterDistances:
         """The sums and extremes of the distances between each two clusters."""
         self._check_table_size()
@@ -218,9 +261,9 @@ class Partition:
     def _check_table_size(self) -> None:
         if self.k > MAX_CLUSTERS:
             raise UndefinedIndexError(
-                f"Indices that compare every two clusters are limited to "
-                f"{MAX_CLUSTERS:,}, and there are {self.k:,}. Use the silhouette or "
-                "calinski_harabasz."
+                f"This index needs a table of every two clusters, which is limited to "
+                f"{MAX_CLUSTERS:,}, and there are {self.k:,}. The built-in indices "
+                "need none with their default options."
             )
 
 
@@ -252,24 +295,29 @@ def compute_together(partitions: Iterable[Partition], needs: Collection[str]) ->
     """Compute the pairwise statistics that `needs` names, in one sweep per data set."""
     by_data: dict[Data, list[Partition]] = {}
     for partition in partitions:
-        if 0 < partition.k <= MAX_CLUSTERS:
+        if partition.k:
             by_data.setdefault(partition.data, []).append(partition)
     for name, compute in _SHARED.items():
         for data, group in by_data.items() if name in needs else ():
             if pending := [p for p in group if name not in vars(p)]:
                 for key, values in compute(data, [p.labels for p in pending]).items():
                     for partition, value in zip(pending, values, strict=True):
-                        vars(partition).setdefault(key, value)
+                        if value is not None:
+                            vars(partition).setdefault(key, value)
 
 
-def _sums_and_extremes(data: Data, labellings: list[Array]) -> dict[str, list]:
-    sums, extremes = sweep.cluster_distances(data, labellings)
-    return {"distance_sums": sums, "cluster_distances": extremes}
+def _sums_and_extremes(
+    data: Data, labellings: list[Array], *, all_tables: bool = False
+) -> dict[str, list]:
+    most = MAX_CLUSTERS if all_tables else min(sweep.FEW_CLUSTERS, MAX_CLUSTERS)
+    names = "distance_sums", "row_extremes", "cluster_distances"
+    return dict(zip(names, sweep.extremes(data, labellings, most), strict=True))
 
 
-#: The first gives the second for free.
+#: Each of the first two gives those after it for free, but for the ranks.
 _SHARED: dict[str, Callable[[Data, list[Array]], dict[str, list]]] = {
-    "cluster_distances": _sums_and_extremes,
+    "cluster_distances": partial(_sums_and_extremes, all_tables=True),
+    "row_extremes": _sums_and_extremes,
     "distance_sums": lambda *given: {"distance_sums": sweep.distance_sums(*given)},
     "pair_ranks": lambda *given: {"pair_ranks": pairs.rank_pairs(*given)},
 }

@@ -13,6 +13,8 @@ from skclustval._typing import Array
 
 #: Values that are made dense at once.
 CHUNK_VALUES = 1 << 17
+#: So many rows fill the vectors that measure them against the centroids.
+LEAST_ROWS = 64
 
 
 class CentroidDistances(NamedTuple):
@@ -21,6 +23,16 @@ class CentroidDistances(NamedTuple):
     own: Array
     nearest_other: Array
     total: Array  #: at [i, j], their weighted sum from the rows of i to centroid j
+
+
+class GapSummary(NamedTuple):
+    """Each centroid's distances to the other centroids."""
+
+    least: Array
+    greatest: Array
+    total: Array
+    total_by_size: Array  #: each counted once for each row of the other cluster
+    squares_by_size: Array
 
 
 def _chunks(n_rows: int, width: int, least: int = 1) -> Iterator[slice]:
@@ -35,7 +47,7 @@ def _residuals(means: Means, rows: Array | slice, clusters: Array | int) -> Arra
     return (block - means.high[clusters]) - means.low[clusters]
 
 
-def sum_rows_by_cluster(means: Means, rows: slice, values: Array) -> Array:
+def _sum_rows_by_cluster(means: Means, rows: slice, values: Array) -> Array:
     """Sum weighted rows of values in each cluster."""
     entries = (means.weights[rows], means.labels[rows], np.arange(len(values) + 1))
     return sparse.csc_array(entries, (len(means.sizes), len(values))) @ values
@@ -55,7 +67,7 @@ def squares_by_feature(means: Means) -> Array:
         return squares + (means.sizes[:, None] - stored) * means.high**2
     for chunk in _chunks(len(X), X.shape[1], least=len(out)):
         residuals = _residuals(means, chunk, means.labels[chunk])
-        out += sum_rows_by_cluster(means, chunk, residuals**2)
+        out += _sum_rows_by_cluster(means, chunk, residuals**2)
     return out
 
 
@@ -90,16 +102,35 @@ def rows_by_cluster(labels: Array) -> list[Array]:
 
 def squares_to_centroids(means: Means) -> Iterator[tuple[slice, Array]]:
     """Yield chunks of rows with their squared distances [row, cluster]."""
-    for chunk in _chunks(len(means.labels), len(means.sizes)):
+    width = len(means.sizes) + means.points.values.size // len(means.labels)
+    for chunk in _chunks(len(means.labels), width, LEAST_ROWS):
         yield chunk, means.squared_distances(chunk).T
 
 
-def centroid_distances(means: Means) -> CentroidDistances:
-    k = len(means.sizes)
-    total, nearest = np.zeros((k, k)), np.empty(len(means.labels))
+def to_next_centroid(means: Means) -> Array:
+    """Give each row's distance to the nearest centroid of another cluster."""
+    nearest = np.empty(len(means.labels))
     for chunk, squares in squares_to_centroids(means):
-        distances = np.sqrt(squares)
-        total += sum_rows_by_cluster(means, chunk, distances)
-        distances[np.arange(len(distances)), means.labels[chunk]] = np.inf
-        nearest[chunk] = distances.min(axis=1)
-    return CentroidDistances(np.sqrt(means.squared_residuals), nearest, total)
+        squares[np.arange(len(squares)), means.labels[chunk]] = np.inf
+        nearest[chunk] = squares.min(axis=1)
+    return np.sqrt(nearest)
+
+
+def totals_to_centroids(means: Means) -> Array:
+    """Sum, at [i, j], the weighted distances from the rows of i to centroid j."""
+    total = np.zeros((len(means.sizes),) * 2)
+    for chunk, squares in squares_to_centroids(means):
+        np.add.at(total, means.labels[chunk], means.weights[chunk, None] * squares**0.5)
+    return total
+
+
+def gap_summary(means: Means) -> GapSummary:
+    def summarise(clusters: Array, gaps: Array) -> Array:
+        totals = gaps.max(axis=1), gaps.sum(axis=1)
+        moments = [
+            np.einsum("ij,j->i", table, means.sizes) for table in (gaps, gaps**2)
+        ]
+        gaps[np.arange(len(gaps)), clusters] = np.inf
+        return np.array([gaps.min(axis=1), *totals, *moments])
+
+    return GapSummary(*means.map_gaps(summarise))

@@ -1,6 +1,6 @@
 """One pass over the pairwise distances for many labellings of the same data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +8,15 @@ import numpy as np
 from skclustval import _kernels
 from skclustval._parallel import n_threads, row_chunks, same_threads, thread_map
 from skclustval._statistics.data import Data
-from skclustval._statistics.means import Means
+from skclustval._statistics.means import MAX_SPARSE_MEANS, Means
 from skclustval._typing import Array
 
 #: Bytes of running totals up to which each pair is measured once instead of twice.
 SYMMETRIC_BUDGET = 96e6
+#: Beyond it, rows are measured in blocks that have about this many totals.
+BLOCK_TOTALS = 1 << 19
+#: Tables of every two clusters cost next to nothing up to this many clusters.
+FEW_CLUSTERS = 500
 
 
 class DistanceSums(NamedTuple):
@@ -22,6 +26,13 @@ class DistanceSums(NamedTuple):
     other: Array  #: their sum to all other clusters
     nearest: Array  #: the least mean distance to another cluster
     neighbor: Array  #: that cluster, as a float
+
+
+class RowExtremes(NamedTuple):
+    """Each row's least and greatest distance that matter to its cluster."""
+
+    to_other: Array  #: to the nearest row of another cluster
+    to_own: Array  #: to the farthest row of its own
 
 
 class ClusterDistances(NamedTuple):
@@ -39,15 +50,27 @@ def distance_sums(
 ) -> list[DistanceSums]:
     """Measure all rows, or only `rows`, against all rows."""
     if data.metric.is_squared_euclidean and rows is None:
-        return [_closed_form_sums(data, labels) for labels in labellings]
+        k = max(labels.max() + 1 for labels in labellings)
+        # Means are dense, so those of many sparse clusters would dwarf the data.
+        if not data.is_sparse or k * data.n_features <= MAX_SPARSE_MEANS / 10:
+            return [_closed_form_sums(data, labels) for labels in labellings]
     return _sweep(data, labellings, rows, extremes=False)[0]
 
 
-def cluster_distances(
-    data: Data, labellings: Sequence[Array]
-) -> tuple[list[DistanceSums], list[ClusterDistances]]:
-    """Give the extremes of the distances along with their sums."""
-    return _sweep(data, labellings, None, extremes=True)
+def extremes(
+    data: Data, labellings: Sequence[Array], most_tabulated: float = FEW_CLUSTERS
+) -> tuple[list[DistanceSums], list[RowExtremes], list[ClusterDistances | None]]:
+    """Give the extremes of the distances with their sums, and tables for small k."""
+    return _sweep(data, labellings, None, True, most_tabulated)
+
+
+@same_threads()
+def add_over_rows(
+    data: Data, labels: Array, term: Callable[[Array, Array], float]
+) -> float:
+    """Add ``term(rows, sums)`` over blocks, with their distance sums [cluster, row]."""
+    blocks = _Sweep(data, [labels], extremes=False).totals(None)
+    return sum(term(rows, totals[0]) for rows, totals in blocks)
 
 
 def _closed_form_sums(data: Data, labels: Array) -> DistanceSums:
@@ -69,34 +92,40 @@ def _closed_form_sums(data: Data, labels: Array) -> DistanceSums:
 
 @same_threads()
 def _sweep(
-    data: Data, labellings: Sequence[Array], rows: Array | None, extremes: bool
-) -> tuple[list[DistanceSums], list[ClusterDistances]]:
-    sweep = _Sweep(data, labellings, extremes)
+    data: Data,
+    labellings: Sequence[Array],
+    rows: Array | None,
+    extremes: bool,
+    most_tabulated: float = 0,
+) -> tuple[list[DistanceSums], list[RowExtremes], list[ClusterDistances | None]]:
+    sweep, reductions = _Sweep(data, labellings, extremes), _kernels.reductions
     sizes = [np.bincount(labels, data.weights) for labels in labellings]
     sums = np.empty((len(labellings), 4, data.n_rows if rows is None else len(rows)))
-    between = [_no_distances(len(size), data.n_rows) for size in sizes if extremes]
+    by_row = [RowExtremes(*np.empty((2, data.n_rows))) for _ in sizes if extremes]
+    tables = [
+        _no_distances(len(size), by_row[i]) if len(size) <= most_tabulated else None
+        for i, size in enumerate(sizes)
+    ]
     for positions, totals in sweep.totals(rows):
         targets = positions if rows is None else rows[positions]
         for i, labels in enumerate(labellings):
-            own, part = (
-                labels[targets],
-                totals[:, sweep.first_slot[i] : sweep.first_slot[i + 1]],
-            )
-            _kernels.reductions.summarise_sums(
-                part[0], own, sizes[i], positions, sums[i]
-            )
+            own = labels[targets]
+            part = totals[:, sweep.first_slot[i] : sweep.first_slot[i + 1]]
+            reductions.summarise_sums(part[0], own, sizes[i], positions, sums[i])
+            if table := tables[i]:
+                reductions.tabulate(*part, own, data.weights, targets, table[:4])
             if extremes:
-                _kernels.reductions.summarise_extremes(
-                    *part, own, data.weights, targets, tuple(between[i])
-                )
-    return [DistanceSums(*table) for table in sums], between
+                cells, (_, lows, highs) = (own, np.arange(len(own))), part
+                lows[cells] = np.inf
+                by_row[i].to_other[targets] = lows.min(axis=0)
+                by_row[i].to_own[targets] = highs[cells]
+    return [DistanceSums(*table) for table in sums], by_row, tables
 
 
-def _no_distances(k: int, n_rows: int) -> ClusterDistances:
+def _no_distances(k: int, by_row: RowExtremes) -> ClusterDistances:
     total, greatest, farthest = np.zeros((3, k, k))
-    return ClusterDistances(
-        total, np.full((k, k), np.inf), greatest, farthest, np.full(n_rows, np.inf)
-    )
+    least = np.full((k, k), np.inf)
+    return ClusterDistances(total, least, greatest, farthest, by_row.to_other)
 
 
 class _Sweep:
@@ -132,10 +161,14 @@ class _Sweep:
             yield from zip(self.blocks, self._each_pair_once(), strict=True)
             return
         targets = np.arange(data.n_rows) if rows is None else rows
-        blocks, step = data.blocks(np.arange(len(targets))), 4 * n_threads()
+        height = min(
+            max(BLOCK_TOTALS // self.first_slot[-1] // 16, 2) * 16, data.tile_side
+        )
+        blocks = np.split(np.arange(len(targets)), range(height, len(targets), height))
+        step = 4 * n_threads()
         for first in range(0, len(blocks), step):
             wave = blocks[first : first + step]
-            work = len(wave) * data.tile_side * data.n_rows * data.pair_cost
+            work = len(wave) * height * data.n_rows * data.pair_cost
             totals = thread_map(
                 self._against_all, [targets[block] for block in wave], work
             )

@@ -32,7 +32,7 @@ from skclustval._typing import Array, Estimator, Matrix, RandomStateLike, Table
 from skclustval.cluster._descent import Solution
 from skclustval.cluster._lloyd import Settings, solve
 from skclustval.cluster._path import Fit, Path
-from skclustval.cluster._points import nearest_centre
+from skclustval.cluster._points import nearest_centre, suits_wide, wide_squares
 
 
 class KMeans(
@@ -57,7 +57,7 @@ class KMeans(
         (n_clusters, n_features), which make a single start with no repair.
     n_init : int or "auto", default=10
         The number of starts. The one with the least inertia is repaired. "auto" is
-        10.
+        10. On a large sparse matrix, they compete on a sample of the rows.
     max_iter : int, default=300
         The most iterations of one start.
     tol : float, default=1e-4
@@ -184,8 +184,15 @@ class KMeans(
         ndarray of shape (n_samples, n_clusters)
             Euclidean distances.
         """
+        check_is_fitted(self)
+        centres = self.cluster_centers_
+        if _is_float_matrix(X) and X.dtype == centres.dtype and suits_wide(X, centres):
+            check_columns(self, X, reset=False)
+            squares = wide_squares(read_only(X), centres.astype(float))
+            if squares.max() < MAX_MAGNITUDE:  # as in predict
+                return np.sqrt(squares).astype(X.dtype, copy=False)
         data = Data(self._check_new(X))
-        distances = data.distances_to(Data(self.cluster_centers_))
+        distances = data.distances_to(Data(centres))
         return distances.astype(data.X.dtype, copy=False)
 
     def score(self, X: Table, y: Any = None, sample_weight: Table = None) -> float:

@@ -18,7 +18,7 @@ from skclustval.cluster import _descent
 from skclustval.cluster._descent import Descent, Solution, Stop, is_large
 from skclustval.cluster._points import Points, unit_scale
 from skclustval.cluster._race import Race, can_race
-from skclustval.cluster._repair import extend, repair
+from skclustval.cluster._repair import FEW_CLUSTERS, extend, repair
 
 #: Clusters narrower than this share of the data's extent are found again in float64.
 FLOAT32_RESOLUTION = 1e-4
@@ -28,6 +28,9 @@ DENSE_CELLS_PER_ENTRY = 8
 SMALL_ITERATION = 1e6
 #: Putting more stored cells in order would take too much memory, as it copies them.
 MAX_ORDERED_CELLS = 5_000_000
+#: Starts on sparse rows compete on a sample with this many for each of 10 or more
+#: clusters, which places a centre to within 3% of its cluster's radius.
+SAMPLED_PER_CLUSTER = 1000
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,7 @@ class _Problem:
     ) -> dict[int, Solution]:
         """Solve for rising k. Each is held to the inertia `below` it."""
         points, solutions = self.points, {}
-        starts, unit = self._best_starts(k_values), self.mean_weight / points.scale**2
+        starts, unit = self._starts(k_values), self.mean_weight / points.scale**2
         descent = Descent(points, self.weights, self.stop, k_values[-1])
         for k in k_values:
             found = starts[k]
@@ -144,6 +147,39 @@ class _Problem:
             centres = found.centres / points.scale + points.origin
             below = solutions[k] = Solution(centres, found.inertia * unit, *found[2:])
         return solutions
+
+    def _starts(self, k_values: list[int]) -> dict[int, Solution]:
+        """Give each k's best start. Of many sparse rows, only that one reads them all.
+
+        An iteration takes far longer for a sparse cell, and skips no row.
+        """
+        points, settings = self.points, self.settings
+        size = SAMPLED_PER_CLUSTER * max(k_values[-1], FEW_CLUSTERS)
+        if not points.is_sparse or settings.n_init == 1 or points.n_rows < 2 * size:
+            return self._best_starts(k_values)
+        rows, weights = self._sample(size)
+        sample = _Problem(Points(points.X[rows]), weights, self.stop.variance, settings)
+        leaders, falling = sample._best_starts(k_values), k_values[::-1]
+
+        def finish(k: int) -> Solution:
+            return Descent(points, self.weights, self.stop, k)(leaders[k].centres)
+
+        return dict(zip(falling, thread_map(finish, falling), strict=True))
+
+    def _sample(self, size: int) -> tuple[Array, Array]:
+        """Draw rows, with weights that keep any centres' inertia (Bachem et al. 2018).
+
+        Half of the draws go by squared distance from the mean, so that a few far rows
+        are not missed.
+        """
+        points, weights, run = self.points, self.weights, self.points.new_run()
+        points.assign((weights @ points.X)[None] / points.n_rows, run)
+        squares = run.distances[: points.n_rows]
+        odds = weights * (1 + squares / (np.average(squares, weights=weights) or 1))
+        rng = np.random.default_rng([self.settings.seed, self.settings.n_init])
+        drawn = rng.choice(points.n_rows, size, p=odds / odds.sum())
+        rows, counts = np.unique(drawn, return_counts=True)
+        return rows, counts * weights[rows] / odds[rows]
 
     def _best_starts(self, k_values: list[int]) -> dict[int, Solution]:
         points, n_init, top = self.points, self.settings.n_init, k_values[-1]

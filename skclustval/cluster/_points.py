@@ -11,6 +11,11 @@ from skclustval._parallel import row_chunks, thread_map
 from skclustval._statistics import csr_parts
 from skclustval._typing import Array, Matrix
 
+#: Packing a row costs about as much as measuring it against this many centres.
+FEW_CENTRES = 12
+#: A row with this many features fills enough vectors to pay for adding their lanes.
+WIDE_ROW = 64
+
 
 class Points:
     """X at one precision. Kernels see ``(X - origin) * scale``, as `packed`."""
@@ -119,6 +124,11 @@ def nearest_centre(X: Matrix, centres: Array) -> tuple[Array, Array]:
         points.assign(centres, run := points.new_run())
         return run.nearest[:n].copy(), run.distances[:n]
 
+    if suits_wide(X, centres):
+        squares = wide_squares(X, centres)
+        labels = squares.argmin(axis=1)
+        return labels.astype(np.int32), squares[np.arange(n), labels]
+
     scale = unit_scale(np.abs(centres).max())
     labels, distances = np.empty(n, np.int32), np.empty(n)
     aimed = (centres * scale).astype(X.dtype)
@@ -126,9 +136,36 @@ def nearest_centre(X: Matrix, centres: Array) -> tuple[Array, Array]:
         lambda rows: _kernels.points.predict(
             X[rows], scale, aimed, labels[rows], distances[rows]
         ),
-        [
-            slice(*chunk)
-            for chunk in row_chunks(n, X.shape[1] * (1 + len(centres) / 16), n // 256)
-        ],
+        _slices(X, len(centres)),
     )
     return labels, distances
+
+
+def suits_wide(X: Array, centres: Array) -> bool:
+    """Tell whether dense rows are wide, and the centres few."""
+    return X.shape[1] >= WIDE_ROW and len(centres) <= FEW_CENTRES
+
+
+def wide_squares(X: Array, centres: Array) -> Array:
+    """Give the squared distances from wide rows to few centres, at X's precision."""
+    (k, n_features), width = centres.shape, _kernels.simd.lanes(X.dtype)
+    scale, overlap = unit_scale(np.abs(centres).max()), -n_features % width
+    aimed = _kernels.simd.aligned_empty((k + -k % 4, n_features + overlap), X.dtype)
+    whole = aimed.shape[1] - width
+    aimed[:] = 0
+    aimed[:k, :whole] = centres[:, :whole] * scale
+    aimed[:k, whole + overlap :] = centres[:, whole:] * scale
+    is_new = (np.arange(width) >= overlap).astype(X.dtype)
+    out = np.empty((len(X), len(aimed)))
+    thread_map(
+        lambda rows: _kernels.points.measure_wide(
+            X[rows], scale, aimed, is_new, out[rows]
+        ),
+        _slices(X, k),
+    )
+    return out[:, :k] / scale / scale
+
+
+def _slices(X: Array, k: int) -> list[slice]:
+    chunks = row_chunks(len(X), X.shape[1] * (1 + k / 16), len(X) // 256)
+    return [slice(*chunk) for chunk in chunks]

@@ -3,9 +3,10 @@
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from skclustval._input import check_option
-from skclustval._statistics import Partition, squares_to_centroids, sum_rows_by_cluster
+from skclustval._statistics import Partition, squares_to_centroids
 from skclustval._typing import Array, Table
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._functions import compute_score, documented
@@ -18,11 +19,6 @@ centroid_index = partial(
     cost=Cost.CELLS,
     shapes="round",
 )
-
-
-def off_diagonal(matrix: Array) -> Array:
-    """List the entries of a k x k matrix that concern two different clusters."""
-    return matrix[~np.eye(len(matrix), dtype=bool)]
 
 
 @centroid_index(
@@ -52,9 +48,13 @@ def davies_bouldin(p: Partition, *, dispersion: str = "mean") -> float:
     check_option(dispersion, "dispersion", ["mean", "rms"])
     is_mean = dispersion == "mean"
     radii = p.radii if is_mean else np.sqrt(p.means.sums_of_squares / p.sizes)
-    similarity = (radii[:, None] + radii) / p.centroid_gaps
-    np.fill_diagonal(similarity, 0)
-    return similarity.max(axis=1).mean()
+
+    def most_similar(clusters: Array, gaps: Array) -> Array:
+        similarity = (radii[clusters, None] + radii) / gaps
+        similarity[np.arange(len(gaps)), clusters] = 0
+        return similarity.max(axis=1)
+
+    return p.means.map_gaps(most_similar).mean()
 
 
 @documented(example="0.8349")
@@ -84,7 +84,7 @@ def davies_bouldin_score(
     reference="Ray and Turi 1999",
 )
 def ray_turi(p: Partition) -> float:
-    return p.within_ss / p.n / off_diagonal(p.centroid_gaps).min() ** 2
+    return p.within_ss / p.n / p.gap_summary.least.min() ** 2
 
 
 @documented(example="0.2614")
@@ -105,7 +105,7 @@ def xie_beni(p: Partition, *, separation: str = "centroids") -> float:
     check_option(separation, "separation", ["centroids", "points"])
     if separation == "centroids":
         return ray_turi(p)
-    return p.within_ss / p.n / p.cluster_distances.to_other.min() ** 2
+    return p.within_ss / p.n / p.row_extremes.to_other.min() ** 2
 
 
 @documented(example="0.2614")
@@ -136,7 +136,7 @@ def xie_beni_score(
 )
 def pbm(p: Partition) -> float:
     total = p.data.weights @ np.sqrt(p.data.overall.squared_residuals)
-    return (total / (p.sizes @ p.radii) * p.centroid_gaps.max() / p.k) ** 2
+    return (total / (p.sizes @ p.radii) * p.gap_summary.greatest.max() / p.k) ** 2
 
 
 @documented(example="4.713")
@@ -155,7 +155,7 @@ def pbm_score(
     reference="Hruschka, de Castro and Campello 2004",
 )
 def simplified_silhouette(p: Partition) -> float:
-    own, other, _ = p.to_centroids
+    own, other = p.to_own_centroid, p.to_next_centroid
     widths = (other - own) / np.maximum(other, own)
     widths[(p.n_pairs.by_cluster[p.labels] <= 0) | np.isnan(widths)] = 0
     return p.data.weights @ widths / p.n
@@ -180,7 +180,7 @@ def simplified_silhouette_score(
     reference="Wemmert, Gançarski and Korczak 2000",
 )
 def wemmert_gancarski(p: Partition) -> float:
-    own, other, _ = p.to_centroids
+    own, other = p.to_own_centroid, p.to_next_centroid
     return np.maximum(p.sizes - p.means.sum_by_cluster(own / other), 0).sum() / p.n
 
 
@@ -267,10 +267,10 @@ def sd_scat_score(
     reference="Halkidi, Vazirgiannis and Batistakis 2000",
 )
 def sd_dis(p: Partition) -> float:
-    distances = p.centroid_gaps
-    if not (least := off_diagonal(distances).min()):
+    gaps = p.gap_summary
+    if not (least := gaps.least.min()):
         return np.inf
-    return distances.max() / least * (1 / distances.sum(axis=1)).sum()
+    return gaps.greatest.max() / least * (1 / gaps.total).sum()
 
 
 @documented(example="0.6588")
@@ -316,20 +316,43 @@ def sd_score(
 )
 def s_dbw(p: Partition) -> float:
     norms, unit = _variance_norms(p)
-    means, squared_radius = p.means, norms.sum() * unit / p.k**2
-    at_centroid, at_midpoint = np.zeros((2, p.k, p.k))
-    for rows, squares in squares_to_centroids(means):
-        gaps = p.centroid_gaps[p.labels[rows]]
-        to_midpoint = (means.squared_residuals[rows, None] + squares) / 2 - gaps**2 / 4
-        at_centroid += sum_rows_by_cluster(means, rows, squares <= squared_radius)
-        at_midpoint += sum_rows_by_cluster(means, rows, to_midpoint <= squared_radius)
-    densities = at_centroid + at_centroid.diagonal()
-    peaks = off_diagonal(np.maximum(densities, densities.T))
-    if not peaks.all():
+    at_centroid, at_midpoint = _count_near(p, norms.sum() * unit / p.k**2)
+    own = at_centroid.diagonal()
+    empty = np.flatnonzero(own == 0)
+    if (at_centroid + at_centroid.T)[empty][:, empty].nnz < len(empty) * (
+        len(empty) - 1
+    ):
         raise UndefinedIndexError(
             "s_dbw is undefined, as two clusters have no row near either centroid."
         )
-    return norms.mean() + (off_diagonal(at_midpoint + at_midpoint.T) / peaks).mean()
+    between = sparse.triu(at_midpoint + at_midpoint.T, 1)
+    if not between.nnz:
+        return norms.mean()
+    i, j = between.coords
+    peaks = np.maximum(at_centroid[i, j] + own[j], at_centroid[j, i] + own[i])
+    return norms.mean() + 2 * (between.data / peaks).sum() / (p.k * (p.k - 1))
+
+
+def _count_near(p: Partition, squared_radius: float) -> list[sparse.csr_array]:
+    """Count, at [i, j], the rows of i near centroid j, and near the midpoint to it.
+
+    The radius shrinks as k grows, so large tables are nearly empty.
+    """
+    counts = [sparse.csr_array((p.k, p.k))] * 2
+    for rows, squares in squares_to_centroids(p.means):
+        labels, weights = p.labels[rows], p.data.weights[rows]
+        clusters, which = np.unique(labels, return_inverse=True)
+        to_midpoint = p.means.squared_gaps(clusters).T.take(which, axis=1).T
+        to_midpoint /= -2
+        to_midpoint += squares
+        to_midpoint += p.means.squared_residuals[rows, None]
+        near = squares <= squared_radius, to_midpoint <= 2 * squared_radius
+        for table, is_near in enumerate(near):
+            j, row = np.divmod(np.flatnonzero(is_near.T), len(labels))
+            counts[table] += sparse.csr_array(
+                (weights[row], (labels[row], j)), (p.k, p.k)
+            )
+    return counts
 
 
 @documented(example="0.952")

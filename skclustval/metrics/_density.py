@@ -35,10 +35,9 @@ def _work(p: Partition) -> float:
     reference="Hennig 2019",
 )
 def widest_gap(p: Partition) -> float:
-    trees = thread_map(
-        lambda rows: spanning_tree(_cluster(p, rows)), p.members, _work(p)
-    )
-    return max(tree.distances.max(initial=0) for tree in trees)
+    groups = [rows for rows in p.members if len(rows) > 1]
+    trees = thread_map(lambda rows: spanning_tree(_cluster(p, rows)), groups, _work(p))
+    return max((tree.distances.max() for tree in trees), default=0.0)
 
 
 @documented(example="1.181")

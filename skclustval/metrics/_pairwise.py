@@ -10,7 +10,6 @@ from skclustval._input import check_option
 from skclustval._statistics import Partition, sum_of_first, sum_of_squared_distances
 from skclustval._typing import Array, MetricLike, Table
 from skclustval.exceptions import UndefinedIndexError
-from skclustval.metrics._centroid import off_diagonal
 from skclustval.metrics._curve import Curve
 from skclustval.metrics._functions import compute_score, documented
 from skclustval.metrics._registry import Cost, register_index
@@ -27,27 +26,34 @@ pairwise_index = partial(
     shapes="compact",
 )
 
+
+def _off_diagonal(matrix: Array) -> Array:
+    """List the entries of a k x k matrix that concern two different clusters."""
+    return matrix[~np.eye(len(matrix), dtype=bool)]
+
+
+#: Each gives distances between clusters, among which is the least.
 _SEPARATIONS: dict[int, Callable[[Partition], Array]] = {
-    1: lambda p: p.cluster_distances.least,
-    2: lambda p: p.cluster_distances.greatest,
-    3: lambda p: p.cluster_distances.total / np.outer(p.sizes, p.sizes),
-    4: lambda p: p.centroid_gaps,
-    5: lambda p: (
+    1: lambda p: p.row_extremes.to_other,
+    2: lambda p: _off_diagonal(p.cluster_distances.greatest),
+    3: lambda p: _off_diagonal(p.cluster_distances.total / np.outer(p.sizes, p.sizes)),
+    4: lambda p: p.gap_summary.least,
+    5: lambda p: _off_diagonal(
         (p.to_centroids.total + p.to_centroids.total.T) / np.add.outer(p.sizes, p.sizes)
     ),
-    6: lambda p: np.maximum(
-        p.cluster_distances.farthest, p.cluster_distances.farthest.T
+    6: lambda p: _off_diagonal(
+        np.maximum(p.cluster_distances.farthest, p.cluster_distances.farthest.T)
     ),
 }
 _DIAMETERS: dict[int, Callable[[Partition], Array]] = {
-    1: lambda p: p.cluster_distances.greatest.diagonal(),
+    1: lambda p: p.row_extremes.to_own,
     2: lambda p: p.mean_diameters,
     3: lambda p: 2 * p.radii,
 }
 
 
 @pairwise_index(
-    needs={"cluster_distances"},
+    needs={"row_extremes"},
     family="separation",
     shapes="compact, without outliers",
     formula="least separation / greatest diameter",
@@ -56,8 +62,7 @@ _DIAMETERS: dict[int, Callable[[Partition], Array]] = {
 def dunn(p: Partition, *, separation: int = 1, diameter: int = 1) -> float:
     check_option(separation, "separation", _SEPARATIONS)
     check_option(diameter, "diameter", _DIAMETERS)
-    least = off_diagonal(_SEPARATIONS[separation](p)).min()
-    return least / _DIAMETERS[diameter](p).max()
+    return _SEPARATIONS[separation](p).min() / _DIAMETERS[diameter](p).max()
 
 
 @documented(example="0.05462")
@@ -91,7 +96,7 @@ def dunn_score(
 
 
 @pairwise_index(
-    needs={"cluster_distances"},
+    needs={"row_extremes"},
     family="separation",
     unit_power=1,
     shapes="any, if separated",
@@ -102,7 +107,7 @@ def dunn_score(
 def sindex(p: Partition) -> float:
     if not (count := round(p.n) // 10):
         raise UndefinedIndexError("sindex needs at least 10 rows.")
-    gaps = p.cluster_distances.to_other
+    gaps = p.row_extremes.to_other
     order = np.argsort(gaps)
     return sum_of_first(gaps[order], p.data.weights[order], count) / count
 
@@ -228,7 +233,7 @@ def _knee_from_zero(values: Array, curve: Curve) -> Array:
 
 @pairwise_index(
     direction=None,
-    needs={"features", "distance_sums", "cluster_distances"},
+    needs={"features", "distance_sums", "row_extremes"},
     rule=_knee_from_zero,
     reach=(1, 0),
     bounds=(-1, 1),
@@ -238,10 +243,11 @@ def _knee_from_zero(values: Array, curve: Curve) -> Array:
     reference="Hubert and Arabie 1985",
 )
 def hubert_gamma_normalised(p: Partition) -> float:
-    gaps, ordered_pairs = p.centroid_gaps, 2 * p.n_pairs.total
-    gap_mean, gap_square = (p.sizes @ gaps**e @ p.sizes / ordered_pairs for e in (1, 2))
+    gaps, ordered_pairs = p.gap_summary, 2 * p.n_pairs.total
+    gap_mean = p.sizes @ gaps.total_by_size / ordered_pairs
+    gap_square = p.sizes @ gaps.squares_by_size / ordered_pairs
+    product = p.distances_times_gaps / ordered_pairs
     mean, deviation = _distance_moments(p)
-    product = (gaps * p.cluster_distances.total).sum() / ordered_pairs
     return (product - mean * gap_mean) / deviation / _deviation(gap_square, gap_mean)
 
 

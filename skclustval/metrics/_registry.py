@@ -254,8 +254,9 @@ def register_index(
             read it.
         needs : collection of str, default=()
             "features" if it needs coordinates, and "previous", "next" or "last" if it
-            reads those partitions. "distance_sums", "cluster_distances", "pair_ranks"
-            and "inertia" name statistics that a search computes for all k at once.
+            reads those partitions. "distance_sums", "row_extremes",
+            "cluster_distances", "pair_ranks" and "inertia" name statistics that a
+            search computes for all k at once.
         rule : callable, default=None
             ``rule(values, partitions)`` gives a merit for each k, and the greatest
             wins. The partitions are a list by increasing k. The rule also gets the

@@ -11,19 +11,26 @@ from skclustval.metrics._registry import Index
 
 #: A stratum's variance needs a few rows, however small its share.
 LEAST_PER_STRATUM = 8
+#: More clusters share strata, or their few rows each would add up to all rows.
+MAX_STRATA = 250
 
 
 class RowSample:
     """A growing sample, measured against all rows, for partitions of the same rows.
 
     Strata are the clusters of the finest partition, so no cluster of it is missed.
+    Of very many clusters, those of about one size share a stratum.
     """
 
     def __init__(
         self, index: Index, partitions: Sequence[Partition], seed: int
     ) -> None:
         self.index, self.partitions = index, partitions
-        self.strata = max(partitions, key=lambda partition: partition.k).labels
+        finest = max(partitions, key=lambda partition: partition.k)
+        self.strata = finest.labels
+        if finest.k > MAX_STRATA:
+            ranks = np.argsort(np.argsort(finest.sizes, kind="stable"))
+            self.strata = (ranks * MAX_STRATA // finest.k)[finest.labels]
         self.sizes = np.bincount(self.strata)
         self._queues = shuffle_strata(self.strata, np.random.default_rng(seed))
         self.taken = np.zeros_like(self.sizes)

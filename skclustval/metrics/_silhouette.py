@@ -227,7 +227,8 @@ def silhouette_estimate(
     """Estimate the mean silhouette without bias, in time linear in the rows.
 
     Rows are sampled from each cluster in proportion to its size, at least 8 from each,
-    and measured against all rows.
+    and measured against all rows. More than 250 clusters are first pooled by size into
+    that many groups.
 
     Parameters
     ----------

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from skclustval._statistics import Partition, remembered
 from skclustval._typing import Array, MetricLike, Table
@@ -46,12 +46,20 @@ def _split(p: Partition) -> _Split:
     In nested partitions there is one such pair. Otherwise take the cheapest to merge.
     """
     assert p.next is not None
-    gaps, sizes = p.next.centroid_gaps, p.next.sizes
-    cells = p.next.labels * p.k + p.labels
-    overlap = np.bincount(cells, p.data.weights, len(sizes) * p.k).reshape(-1, p.k)
-    parents = (overlap == overlap.max(axis=1, keepdims=True)).astype(float)
-    a, b = np.nonzero(np.triu(parents @ parents.T, 1))
-    costs = gaps[a, b] ** 2 / (1 / sizes[a] + 1 / sizes[b])
+    means, sizes = p.next.means, p.next.sizes
+    cells, which = np.unique(p.next.labels * p.k + p.labels, return_inverse=True)
+    overlaps, (children, parents) = (
+        np.bincount(which, p.data.weights),
+        divmod(cells, p.k),
+    )
+    most = np.zeros(len(sizes))
+    np.maximum.at(most, children, overlaps)
+    is_main = overlaps == most[children]
+    links = sparse.csr_array((is_main, (children, parents)))
+    a, b = (links @ links.T).sorted_indices().nonzero()
+    a, b = a[a < b], b[a < b]
+    gaps = (means.high[a] - means.high[b]) + (means.low[a] - means.low[b])
+    costs = np.square(gaps).sum(axis=1) / (1 / sizes[a] + 1 / sizes[b])
     pair = [a[costs.argmin()], b[costs.argmin()]]
     after = p.next.means.sums_of_squares[pair].sum()
     return _Split(sizes[pair].sum(), after + costs.min(), after)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -95,6 +97,32 @@ def test_threads_and_driver_change_nothing(n, d, k, init, container, monkeypatch
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     monkeypatch.setattr(_descent, "LARGE_ITERATION", 1)
     assert_array_equal(kmeans.fit(X).cluster_centers_, expected)
+
+
+def test_starts_on_a_sample_of_sparse_rows_miss_no_far_group(monkeypatch):
+    monkeypatch.setattr(_lloyd, "SAMPLED_PER_CLUSTER", 20)
+    centres = np.diag([10, 10, 10, 10, 300.0])
+    for seed in range(10):
+        X, groups = make_blobs([900] * 4 + [2], centers=centres, random_state=seed)
+        kmeans = KMeans(5, random_state=seed).fit(sparse.csr_array(X))
+        assert adjusted_rand_score(kmeans.labels_, groups) == 1
+        means = [X[kmeans.labels_ == c].mean(axis=0) for c in range(5)]
+        assert_allclose(kmeans.cluster_centers_, means)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(("d", "k"), [(64, 1), (65, 4), (127, 7), (200, 12)])
+def test_wide_rows_and_few_centres(d, k, dtype):
+    X = (make_blobs(70, d, centers=k, random_state=0)[0] + 1e4).astype(dtype)
+    kmeans = KMeans(k, n_init=1, random_state=0).fit(X)
+    distances = cdist(X, kmeans.cluster_centers_)
+    assert_allclose(kmeans.transform(X), distances, rtol=10 * np.finfo(dtype).eps)
+    assert_array_equal(kmeans.predict(X), distances.argmin(axis=1))
+    for column, method in product([0, d - 5, -1], [kmeans.predict, kmeans.transform]):
+        faulty = X.copy()
+        faulty[3, column] = np.nan
+        with pytest.raises(ValueError, match="missing value"):
+            method(faulty)
 
 
 def test_a_full_sparse_matrix_is_clustered_as_a_dense_one(monkeypatch):

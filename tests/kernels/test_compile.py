@@ -96,3 +96,17 @@ def test_ctrl_c_waits_for_numba(package, module):
     prelude = CTRL_C_AT.format(module) + "print(len(_kernels.probe.fill.signatures))"
     compiled, value, *_ = run(package, prelude)
     assert (compiled, value) == (module == "numba.np.linalg", 7)
+
+
+def test_compiling_is_announced_once_and_loading_never(package):
+    code = (
+        "import gc, skclustval._kernels.compile as c; c.PATIENCE = 0\n"
+        + RUN
+        + "_kernels.probe.fill(out.astype('f4')); assert gc.isenabled()"
+    )
+    command = [sys.executable, "-B", "-W", "error", "-c", code]
+    runs = [
+        subprocess.run(command, cwd=package.parents[1], capture_output=True, check=True)
+        for _ in range(2)
+    ]
+    assert [one.stderr.count(b"is compiling") for one in runs] == [1, 0]

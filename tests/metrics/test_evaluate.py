@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs, make_moons
 
 from skclustval import metrics
-from skclustval._statistics import Data, partition
+from skclustval._statistics import Data, means, partition, scatter, sweep
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics import _evaluate
 from skclustval.metrics._rank import RANK_LIMIT
@@ -88,8 +89,32 @@ def test_quadratic_indices_wait_to_be_named_on_large_data(monkeypatch):
 
 def test_tables_of_clusters_have_a_limit(monkeypatch):
     monkeypatch.setattr(partition, "MAX_CLUSTERS", 2)
-    scores = metrics.evaluate(X, LABELS, ["dunn", "davies_bouldin", "silhouette"])
-    assert list(scores.abstained) == ["dunn", "davies_bouldin"]
+    tabulated = [("dunn", {"separation": separation}) for separation in (2, 3, 5, 6)]
+    scores = metrics.evaluate(X, LABELS, tabulated)
+    assert ["limited to 2" in text for text in scores.abstained.values()] == [True] * 4
+
+
+def test_no_default_index_needs_a_table_of_clusters(monkeypatch):
+    rows, labels = make_blobs(400, 2, centers=40, cluster_std=0.1, random_state=0)
+    weights = np.arange(400) % 3 + 1
+    with monkeypatch.context() as patch:
+        patch.setattr(means, "MANY_MEANS", 1000)
+        expected = metrics.evaluate(rows, labels, sample_weight=weights)
+    monkeypatch.setattr(partition, "MAX_CLUSTERS", 2)
+    monkeypatch.setattr(sweep, "FEW_CLUSTERS", 2)
+    monkeypatch.setattr(sweep, "SYMMETRIC_BUDGET", 0)
+    monkeypatch.setattr(sweep, "BLOCK_TOTALS", 1)
+    monkeypatch.setattr(scatter, "CHUNK_VALUES", 1)
+    monkeypatch.setattr(means, "row_chunks", lambda n, *_, **__: [(0, 1), (1, n)][:n])
+    scores = metrics.evaluate(rows, labels, sample_weight=weights)
+    assert scores == pytest.approx(expected, nan_ok=True)
+
+
+def test_centroids_of_sparse_rows_have_a_limit(monkeypatch):
+    monkeypatch.setattr(partition, "MAX_SPARSE_MEANS", 2)
+    scores = metrics.evaluate(sparse.csr_array(X), LABELS, ["pbm", "silhouette"])
+    assert list(scores.abstained) == ["pbm"]
+    assert "TruncatedSVD" in scores.abstained["pbm"]
 
 
 def test_noise_policies():

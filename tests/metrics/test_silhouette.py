@@ -7,6 +7,7 @@ from sklearn import metrics
 from sklearn.datasets import make_blobs
 
 from skclustval.metrics import (
+    _sampling,
     silhouette_clusters,
     silhouette_estimate,
     silhouette_samples,
@@ -72,3 +73,20 @@ def test_interval_covers_the_exact_value(average):
 def test_a_sample_of_every_row_is_exact():
     estimate = silhouette_estimate(X, LABELS)
     assert estimate == pytest.approx((silhouette_score(X, LABELS), 0, len(X)))
+
+
+@pytest.mark.parametrize("average", ["samples", "clusters"])
+def test_the_estimate_pools_many_clusters(average, monkeypatch):
+    monkeypatch.setattr(_sampling, "MAX_STRATA", 10)
+    X, labels = make_blobs(np.arange(100) % 9 + 1, 4, random_state=0)
+    exact = silhouette_score(X, labels, average=average)
+    values, errors, n_rows = np.transpose(
+        [
+            silhouette_estimate(
+                X, labels, sample_size=100, average=average, random_state=seed
+            )
+            for seed in range(200)
+        ]
+    )
+    assert n_rows.max() < 130
+    assert np.mean(abs(values - exact) < 1.96 * errors) > 0.88

@@ -13,3 +13,10 @@ def test_the_matrix_equals_scikit_learns_index(rows):
     expected = [[adjusted_rand_score(a, b) for b in labellings[1:]] for a in labellings]
     found = adjusted_rand_matrix(labellings, labellings[1:])
     np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_labellings_with_very_many_clusters():
+    rows = np.arange(200_000)
+    halves, thirds = rows // 2, rows // 3
+    found = adjusted_rand_matrix([halves], [halves, thirds])
+    assert np.allclose(found, [[1, adjusted_rand_score(halves, thirds)]])

@@ -32,14 +32,16 @@ def test_equals_the_full_matrix(n, d, seed, budget, form):
     data = small_tiles(table, form if form == "precomputed" else "euclidean", weights)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sweep, "SYMMETRIC_BUDGET", budget)
-        results = sweep.cluster_distances(data, labellings)
-    for labels, sums, between in zip(labellings, *results, strict=True):
+        patch.setattr(sweep, "BLOCK_TOTALS", 1)
+        results = sweep.extremes(data, labellings)
+    for labels, sums, by_row, between in zip(labellings, *results, strict=True):
         same, clusters = labels[:, None] == labels, np.unique(labels)
         assert_allclose(sums.own, (D * same) @ weights, atol=1e-12)
         assert_allclose(sums.other, (D * ~same) @ weights, atol=1e-12)
         assert_allclose(
             between.to_other, np.where(same, np.inf, D).min(axis=1), atol=1e-12
         )
+        assert_allclose(by_row.to_own, (D * same).max(axis=1), atol=1e-12)
         for i in clusters:
             for j in clusters:
                 block = D[np.ix_(labels == i, labels == j)]
