@@ -1,15 +1,25 @@
-"""Time all that scikit-learn also offers, through each way in, small and large.
+"""Time every public name: beside scikit-learn, and as the data grows.
 
-    python benchmarks/interfaces.py [word ...]
+    python benchmarks/interfaces.py [peers | growth | wide] [word ...]
 
-The data is simulated. `speed.py` has the main jobs and the method.
+`peers` races all that scikit-learn also offers, through each way in; `speed.py` has the
+method. `growth` runs each job of `public.py` at a usual size, and at ten times the
+rows, the features and k. Both run by default. `wide` runs the jobs on 2,000 features,
+where Ctrl-C waits longest. Only rows that contain one of the words run. The data is
+simulated.
 """
 
+import signal
 import sys
+import time
+import warnings
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib import pyplot
+from measure import measure_once, print_header, print_row, show_time
+from public import JOBS, USUAL, Case, unlisted
 from scipy import sparse
 from sklearn import cluster as sk_cluster
 from sklearn import metrics as sk_metrics
@@ -137,5 +147,66 @@ RACES = {
     for n, d, k in SHAPES
 }
 
+
+def watch(job):
+    """Measure a call, with the longest time in which it could not have heard Ctrl-C."""
+    heard = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    try:
+        measured = measure_once(job)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return measured, np.diff([*heard, time.perf_counter()]).max()
+
+
+def watch_warm(job):
+    """Repeat a short call, of which loading a kernel may have been the most."""
+    first = watch(job)
+    return watch(job) if first[0].seconds < 1 else first
+
+
+def describe(measured):
+    if isinstance(measured.answer, ValueError):
+        return "refuses"
+    return f"{show_time(measured.seconds)}, {measured.megabytes:.0f} MB"
+
+
+def attempt(job, given):
+    try:
+        return job.run(*given)
+    except ValueError as refusal:
+        return refusal
+    finally:
+        pyplot.close("all")
+
+
+def grow(shapes, words):
+    """Give a row for each job. What a job is given, such as a fit, is not timed."""
+    warnings.simplefilter("ignore")
+    cases = [Case(*shape) for shape in shapes]
+    titles = [f"{n:,} x {d:,}, k = {k}" for n, d, k in shapes]
+    print_header("work", *titles, "longest wait for Ctrl-C")
+    for name, job in JOBS.items():
+        if words and not any(word in name for word in words):
+            continue
+        attempt(job, job.given(USUAL))  # loads the kernels
+        calls = (partial(attempt, job, job.given(case)) for case in cases)
+        measured, waits = zip(*map(watch_warm, calls), strict=True)
+        print_row(name, *map(describe, measured), show_time(max(waits)))
+    if unlisted():
+        sys.exit(f"public.py has no job for {unlisted()}.")
+
+
+PARTS = {
+    "peers": lambda words: main(RACES, words, budget=0.1),
+    "growth": partial(
+        grow, [(800, 20, 4), (8000, 20, 4), (800, 200, 4), (800, 20, 40)]
+    ),
+    "wide": partial(grow, [(3000, 2000, 4)]),
+}
+
 if __name__ == "__main__":
-    main(RACES, sys.argv[1:], budget=0.3)
+    for part in [word for word in sys.argv if word in PARTS] or ["peers", "growth"]:
+        PARTS[part]([word for word in sys.argv[1:] if word not in PARTS])
+        print()

@@ -12,8 +12,6 @@ import warnings
 from functools import partial
 from typing import Any, NamedTuple
 
-import faiss
-import fastcluster
 import numpy as np
 from joblib import Parallel, delayed
 from measure import (
@@ -117,6 +115,8 @@ def search(X):
 
 
 def kmeans(n_rows, n_features, k, n_init):
+    import faiss
+
     # Clusters overlap, so that the iterations count and not only the seeding.
     X = blobs(n_rows, n_features, k, np.float32, spread=np.sqrt(n_features))[0]
     # A single start ends in an optimum by luck, so five fits are timed together.
@@ -145,6 +145,8 @@ def kmeans(n_rows, n_features, k, n_init):
 
 
 def ward(X):
+    import fastcluster
+
     return Race(
         lambda: HierarchicalClustering().fit(X).linkage_matrix_[:, 2],
         {"fastcluster": lambda: fastcluster.linkage_vector(X, "ward")[:, 2]},

@@ -1,6 +1,9 @@
 """Time the import, the first ever quick start, and later ones, in fresh processes.
 
-python benchmarks/start_up.py
+    python benchmarks/start_up.py [word ...]
+
+Each estimator's first call then gets an empty cache of its own. Words choose among all
+jobs of `public.py` instead.
 """
 
 import os
@@ -8,8 +11,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
-from measure import show_time
+from measure import print_header, print_row, show_time
+from public import ESTIMATORS, JOBS
 
 IMPORT = """
 import time, sklearn.cluster, sklearn.model_selection, sklearn.pipeline
@@ -27,16 +32,44 @@ for _ in range(2):
 print(times[0] - times[1])
 """
 
-with tempfile.TemporaryDirectory() as cache:
+FIRST_CALL = """
+import sys, time, warnings
+sys.path.append({folder!r})
+from public import JOBS, USUAL
+warnings.simplefilter("ignore")
+start = time.perf_counter()
+JOBS[{name!r}].run(*JOBS[{name!r}].given(USUAL))
+print(time.perf_counter() - start)
+"""
 
-    def seconds(code, repeats):
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        runs = (
-            subprocess.check_output([sys.executable, "-c", code], env=environment)
-            for _ in range(repeats)
-        )
-        return show_time(statistics.median(map(float, runs)))
 
-    print("Import, after scikit-learn's:", seconds(IMPORT, 5))
-    print("Compiling in the first quick start:", seconds(FIT, 1))
-    print("Loading in a later one:", seconds(FIT, 5))
+def seconds(code, cache, repeats=1):
+    command, environment = [sys.executable, "-c", code], {"NUMBA_CACHE_DIR": cache}
+    runs = (
+        subprocess.check_output(command, env=os.environ | environment)
+        for _ in range(repeats)
+    )
+    return show_time(statistics.median(map(float, runs)))
+
+
+def quick_start():
+    with tempfile.TemporaryDirectory() as cache:
+        print("Import, after scikit-learn's:", seconds(IMPORT, cache, 5))
+        print("Compiling in the first quick start:", seconds(FIT, cache))
+        print("Loading in a later one:", seconds(FIT, cache, 5), end="\n\n")
+
+
+def first_calls(names):
+    print_header("work", "first call ever")
+    for name in names:
+        code = FIRST_CALL.format(folder=str(Path(__file__).parent), name=name)
+        with tempfile.TemporaryDirectory() as cache:
+            print_row(name, seconds(code, cache))
+
+
+if __name__ == "__main__":
+    if words := sys.argv[1:]:
+        first_calls([name for name in JOBS if any(word in name for word in words)])
+    else:
+        quick_start()
+        first_calls(ESTIMATORS)
