@@ -29,14 +29,13 @@ def give_account(
     best = {name: results[name][order[np.sort(firsts)]] for name in COLUMNS}
     others = {name: [getattr(one, name) for one in alternatives] for name in COLUMNS}
     differs = order[results["agreement"][order] < consensus.SAME_GROUPING]
-    second = int(differs[0]) if len(differs) else None
+    second = int(differs[results["score"][differs].argmax()]) if len(differs) else None
     trust, expected = (
         _say_reliability(reliability, winner),
         results["expected_agreement"],
     )
-    margin = (
-        f"an adjusted Rand index of {results['agreement'][second or 0]:.2f} with it"
-    )
+    agreement = results["agreement"][second or 0]
+    margin = f"its adjusted Rand index with the winner is {agreement:.2f}"
     return Account(
         [
             paragraph(_say_found(winner, labels), trust, *_notes(winner, labels)),
