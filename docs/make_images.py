@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from PIL import Image
 from sklearn import datasets
-from sklearn.cluster import AgglomerativeClustering
+from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import Pipeline
@@ -23,6 +23,7 @@ from skclustval import (
     ClusterIndexSearch,
     ClusteringComparison,
     GapStatistic,
+    compare_clusterings,
     plot,
 )
 from skclustval.cluster import HierarchicalClustering, KMeans, Leiden
@@ -207,6 +208,18 @@ def outliers():
     weather = np.vstack([np.c_[month, degrees], [[1, 21], [7, 2], [7, 45]]])
     draw_outliers(right, weather, context=[0])
     right.set(title="The month as context", xlabel="Month", ylabel="Degrees")
+
+
+@picture
+def labellings():
+    X, _ = datasets.make_moons(400, noise=0.06, random_state=0)
+    tools = {
+        "k-means": KMeans(2, random_state=0),
+        "Ward": AgglomerativeClustering(4),
+        "DBSCAN": DBSCAN(0.15),
+    }
+    found = {name: tool.fit_predict(X) for name, tool in tools.items()}
+    plot.ClusterTreeDisplay.from_estimator(compare_clusterings(X, found))
 
 
 def save(figure, path):

@@ -67,6 +67,8 @@ class Account:
     #: Each candidate's sum of squares within clusters, if the judge measured it.
     inertia: Array | None = None
     resamples: Resamples | None = None
+    #: The runner-up has the better figure in the `margin`.
+    is_outscored: bool = False
     #: The winner's series by number of clusters, if the table's rows are not that.
     levels: Mapping[int, Array] | None = None
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skclustval._inspection import NEW, REORDERED, UNKNOWN, Neighborhood
-from skclustval._selection import Fitted, Selection, Trace, text
+from skclustval._selection import Fitted, Selection, text
 from skclustval._typing import Estimator
 
 #: Kaufman and Rousseeuw's reading of the mean silhouette.
@@ -186,11 +186,10 @@ def _explain_selection(selection: Selection) -> Choice:
 def _say_margin(selection: Selection, row: int) -> str:
     """Give the runner-up's figures, or why it lost although they are better."""
     account, winner = selection.account, selection.winner
-    lead, hint = _lead(selection, row)
     if selection.counts[winner] == 1 and selection.p_value > selection.alpha:
         return "it does not pass the test for structure"
-    if not lead > 0:
-        return account.margin + f", where {hint}" * hint.startswith("lower")
+    if not account.is_outscored:
+        return account.margin
     if "p_value" in selection.table and (
         selection.table["p_value"][row] > selection.alpha
     ):
@@ -198,22 +197,6 @@ def _say_margin(selection: Selection, row: int) -> str:
     if selection.counts[row] > selection.counts[winner]:
         return "the further clusters do not add enough for the rule that chose"
     return "it merges groups that the rule that chose keeps apart"
-
-
-def _lead(selection: Selection, row: int) -> tuple[float, str]:
-    """Give by how much a row beats the winner in the measure that the margin quotes."""
-    account = selection.account
-    measures = {"votes": Trace(account.votes, 0)} if account.votes is not None else {}
-    measures |= account.traces
-    if "score" in selection.table:
-        measures["a score"] = Trace(selection.table["score"], 0)
-    for name, (values, _, hint) in measures.items():
-        plain = name.removesuffix("_calibrated")
-        quoted = name if plain == name else f"calibrated {plain}"
-        if quoted in account.margin:
-            lead = values[row] - values[selection.winner]
-            return -lead if hint.startswith("lower") else lead, hint
-    return 0, ""
 
 
 def _explain_grid(search: Estimator) -> Choice:

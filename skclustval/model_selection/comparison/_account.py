@@ -68,6 +68,7 @@ def give_account(
         1 if has_second else None,
         f"{'an ARI' if by_known else 'a score'} of "
         f"{scores[int(has_second)]:.3g} against {scores[0]:.3g}",
+        is_outscored=scores[int(has_second)] > scores[0],
     )
 
 

@@ -208,8 +208,6 @@ class GapJudge(Judge):
             f"a gap of {gap[second or 0]:.3f} against {gap[at]:.3f}, with a standard "
             f"error of {results['gap_se'][at]:.3f}"
         )
-        if gap[second or 0] > gap[at]:
-            margin += f". The rule {rule!r} does not simply take the highest"
         has_squares = self.tracer.settings.distance_power == 2
         return Account(
             [heading, table(shown | {"picked by": remarks})],
@@ -221,6 +219,7 @@ class GapJudge(Judge):
             margin,
             {"gap": Trace(gap, at, "read by its rule")},
             inertia=np.exp(results["log_w"]) if has_squares else None,
+            is_outscored=gap[second or 0] > gap[at],
         )
 
     def _doubts(self, results: dict[str, Array], at: int) -> list[Doubt]:

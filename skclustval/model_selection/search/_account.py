@@ -124,7 +124,7 @@ class Outcome:
         results, at, winner = self.results, self.order[0], self.winner
         second = self.order[1] if len(self.order) > 1 else None
         if self.is_vote:
-            votes = results["votes"]
+            merits = votes = results["votes"]
             who, why = (
                 f"A vote of {len(self.picks)} indices",
                 f"{votes[at]:.0%} of the votes of {len(self.picks)} indices",
@@ -135,6 +135,7 @@ class Outcome:
             )
         elif self.judge.arena:
             scores, who, evidence = results["score"], "A weighted sum of signals", ""
+            merits = scores
             why = f"a score of {scores[at]:.3g}, by the signals of AutoCluster"
             margin = f"a score of {scores[second or 0]:.3g} against {scores[at]:.3g}"
         else:
@@ -144,6 +145,9 @@ class Outcome:
             name = f"calibrated {name}" if is_across else name
             who, why, evidence = f"The {name} index", f"{name} {values[at]:.4g}", ""
             margin = f"{name} {values[second or 0]:.3g} against {values[at]:.3g}"
+            is_lower = not is_across and self.judge.indices[0].sign < 0
+            margin += ", where lower is better" * is_lower
+            merits = -values if is_lower else values
             if not np.isfinite(values[[second or 0, at]]).all():
                 margin = "the next in rank"
         if self.is_unstructured:
@@ -163,6 +167,7 @@ class Outcome:
             self._traces(),
             results["votes"] if len(self.picks) > 1 else None,
             results.get("elbow"),
+            is_outscored=merits[second or 0] > merits[at],
         )
 
     def _notes(self) -> str:

@@ -123,6 +123,7 @@ class StabilityJudge(Judge):
             rivals, key=lambda c: (c.n_clusters > 1, self._margin(c)), default=None
         )
         second = None if rival is None else candidates.index(rival)
+        sign = -1 if name == "pac" else 1
         evidence = (
             f"The prediction strength is {best.prediction_strength:.2f} (0.8 counts as "
             "stable), and the least stable cluster has a Jaccard similarity of "
@@ -133,7 +134,8 @@ class StabilityJudge(Judge):
             f"Stability under resampling chose {say_tried(candidates)}.",
             evidence if winner.n_clusters > 1 else "",
             second,
-            f"{name} {values[second or 0]:.2f} against {values[at]:.2f}",
+            f"{name} {values[second or 0]:.2f} against {values[at]:.2f}"
+            + ", where lower is better" * (name == "pac"),
             {
                 n: Trace(
                     results[n], at, f"{'lower' if n == 'pac' else 'higher'} is better"
@@ -141,6 +143,7 @@ class StabilityJudge(Judge):
                 for n in THRESHOLDS
             },
             resamples=best,
+            is_outscored=(values[second or 0] - values[at]) * sign > 0,
         )
 
     def _doubts(self, winner: Candidate) -> Iterator[Doubt]:
