@@ -10,6 +10,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from PIL import Image
 from sklearn import datasets
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
@@ -27,7 +28,7 @@ from skclustval import (
     plot,
 )
 from skclustval.cluster import HierarchicalClustering, KMeans, Leiden
-from skclustval.datasets import make_voltammograms
+from skclustval.datasets import make_customers, make_voltammograms
 from skclustval.outliers import ClusterOutlierDetector
 
 DOCS = Path(__file__).parent
@@ -220,6 +221,15 @@ def labellings():
     }
     found = {name: tool.fit_predict(X) for name, tool in tools.items()}
     plot.ClusterTreeDisplay.from_estimator(compare_clusterings(X, found))
+
+
+@picture
+def tables():
+    customers = pd.DataFrame(make_customers(random_state=0).data)
+    auto, (left, right) = AutoCluster(random_state=0).fit(customers), panels(2)
+    left.barh(customers.columns, auto.preparer_.weights_, color=BLUE)
+    left.set(xlabel="Weight", ylim=(customers.shape[1] - 0.5, -0.5))
+    plot.ClusterMapDisplay.from_estimator(auto, customers, ax=right)
 
 
 def save(figure, path):

@@ -211,6 +211,10 @@ class Data:
         """Give each row's distances to its `count` nearest rows of `other`."""
         return self._search(other, None, None, count, skip_self=False)[0]
 
+    def nearest_rows(self, other: "Data", count: int) -> Array:
+        """Give each row's `count` nearest rows of `other`."""
+        return self._search(other, None, None, count, skip_self=False)[1]
+
     def neighbors(self, n_neighbors: int) -> tuple[Array, Array]:
         """Give the distances to each row's nearest other rows, and those rows.
 

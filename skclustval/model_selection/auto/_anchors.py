@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skclustval._input import NOISE, check_features, count_rows, is_mixed
-from skclustval._parallel import row_chunks
+from skclustval._input import NOISE, check_features, count_rows, is_mixed, take_rows
 from skclustval._pipelines import transform_through
 from skclustval._selection import Panel, Space, panel
 from skclustval._statistics import (
@@ -23,6 +22,8 @@ from skclustval.cluster import Fit, KMeans, LeidenPath, Path
 
 #: A row is noise if its fifth neighbour is this many times farther than is usual there.
 NOISE_RANK, NOISE_FACTOR = 5, 4
+#: So many rows are prepared and assigned at a time.
+CHUNK = 20_000
 
 
 class FamilyPath(Path):
@@ -88,10 +89,12 @@ class AnchorAssignment:
         self.transformers = space.transformers
         self._anchors = NearestRows(space.data, space.projection)
         self._limits = _noise_limits(space.panel, labels) if allow_noise else None
-        Z = check_features(transform_through(self.transformers, X))
-        parts = [
-            self._anchors.find(Z[start:stop])
-            for start, stop in row_chunks(Z.shape[0], Z.size / Z.shape[0])  # for memory
+        labels = _without_jitter(labels, space.panel, self._anchors.known)
+        self.anchor_labels = panel.renumber(labels)
+        n_rows = count_rows(X)
+        parts = [  # in chunks, for memory
+            self._anchors.find(transform_through(self.transformers, take_rows(X, rows)))
+            for rows in np.array_split(np.arange(n_rows), -(-n_rows // CHUNK))
         ]
         nearest, distances = map(np.concatenate, zip(*parts, strict=True))
         self._votes = np.bincount(nearest, minlength=len(labels))
@@ -118,6 +121,22 @@ class AnchorAssignment:
         if self._limits is not None:
             labels[distances > self._limits[nearest]] = NOISE
         return labels
+
+
+def _without_jitter(labels: Array, points: Panel, anchors: Data) -> Array:
+    """Label each anchor by the points around its true place.
+
+    Flags and ratings were clustered with jitter, which may have carried a point over
+    the border of its cluster.
+    """
+    jitter = abs(anchors.X - points.data.X).max()
+    if jitter <= 1e-5 * abs(points.data.X).max() or not labels.any():
+        return labels
+    n_voters = min(points.neighbors[1].shape[1], np.bincount(labels).min())
+    around = anchors.nearest_rows(points.data, n_voters)
+    votes = 0.5 * (labels[:, None] == np.arange(labels.max() + 1))  # for a tie
+    np.add.at(votes, (np.arange(len(labels))[:, None], labels[around]), 1)
+    return votes.argmax(axis=1)
 
 
 def _noise_limits(points: Panel, labels: Array) -> Array | None:

@@ -111,6 +111,11 @@ class AutoJudge(Judge):
         )
         counts = np.array([one.n_clusters for one in candidates])
         counts[at] = placed.n_clusters
+        if (
+            placed.n_clusters > 1
+            and (placed.anchor_labels != self.labellings[at]).any()
+        ):
+            (self.scores[at],) = self.signals.score([placed.anchor_labels])
         order = [at, *self.order[self.order != at]]
         results = {
             "family": np.array(families),

@@ -257,3 +257,12 @@ def test_the_cosine_ignores_the_length_of_rows():
         auto = fit(table, metric="cosine")
         assert adjusted_rand_score(y, auto.labels_) == 1
         np.testing.assert_array_equal(auto.predict(7 * table), auto.labels_)
+
+
+def test_rows_of_flags_are_placed_as_well_as_by_the_true_centres():
+    rng, y = np.random.default_rng(0), np.arange(600) % 3
+    odds = np.where(np.arange(12) % 3 == np.arange(3)[:, None], 0.85, 0.15)
+    X = 1.0 * (rng.random((600, 12)) < odds[y])
+    auto, best = fit(X), adjusted_rand_score(y, (X @ odds.T).argmax(axis=1))
+    assert adjusted_rand_score(y, auto.labels_) > best - 0.03
+    assert auto.score(X) == pytest.approx(auto.best_score_, abs=0.05)
