@@ -203,7 +203,7 @@ PARTS = {
     "growth": partial(
         grow, [(800, 20, 4), (8000, 20, 4), (800, 200, 4), (800, 20, 40)]
     ),
-    "wide": partial(grow, [(3000, 2000, 4)]),
+    "wide": partial(grow, [(10_000, 2000, 4)]),
 }
 
 if __name__ == "__main__":

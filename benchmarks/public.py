@@ -144,6 +144,7 @@ JOBS = {
     "make_cluster_scorer": Job(
         scv.make_cluster_scorer("silhouette"), lambda c: (c.fitted("KMeans"), c.X)
     ),
+    "make_customers": Job(datasets.make_customers, lambda c: (len(c.X),)),
     "make_voltammograms": Job(
         lambda n, d: datasets.make_voltammograms(n // 100, n_potentials=5 * d),
         lambda c: c.X.shape,

@@ -12,6 +12,7 @@ from skclustval._statistics.distances import (
     make_metric,
 )
 from skclustval._statistics.embedding import Projection, has_unit_rows, principal_axes
+from skclustval._statistics.factors import join_factors
 from skclustval._statistics.graph import Graph, count_neighbors, neighbor_graph
 from skclustval._statistics.landmarks import Landmarks
 from skclustval._statistics.landscape import (
@@ -36,7 +37,6 @@ from skclustval._statistics.sampling import (
     shuffle_strata,
 )
 from skclustval._statistics.scatter import (
-    join_factors,
     scatter_factors,
     squares_to_centroids,
 )

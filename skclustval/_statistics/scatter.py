@@ -8,6 +8,7 @@ from scipy import sparse
 
 from skclustval._parallel import checkpoint
 from skclustval._statistics.distances import as_dense
+from skclustval._statistics.factors import join_factors
 from skclustval._statistics.means import Means
 from skclustval._typing import Array
 
@@ -87,11 +88,6 @@ def scatter_factors(means: Means) -> list[Array]:
             factor = join_factors([factor, block])
         factors.append(factor)
     return factors
-
-
-def join_factors(factors: list[Array]) -> Array:
-    """Give the triangular R whose R'R is the sum of the factors' own."""
-    return np.asarray(np.linalg.qr(np.vstack(factors), mode="r"))
 
 
 def rows_by_cluster(labels: Array) -> list[Array]:

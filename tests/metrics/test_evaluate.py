@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs, make_moons
 
 from skclustval import metrics
-from skclustval._statistics import Data, means, partition, scatter, sweep
+from skclustval._statistics import Data, factors, means, partition, scatter, sweep
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics import _evaluate
 from skclustval.metrics._rank import RANK_LIMIT
@@ -105,6 +105,7 @@ def test_no_default_index_needs_a_table_of_clusters(monkeypatch):
     monkeypatch.setattr(sweep, "SYMMETRIC_BUDGET", 0)
     monkeypatch.setattr(sweep, "BLOCK_TOTALS", 1)
     monkeypatch.setattr(scatter, "CHUNK_VALUES", 1)
+    monkeypatch.setattr(factors, "QR_WORK", 1)
     monkeypatch.setattr(means, "row_chunks", lambda n, *_, **__: [(0, 1), (1, n)][:n])
     scores = metrics.evaluate(rows, labels, sample_weight=weights)
     assert scores == pytest.approx(expected, nan_ok=True)

@@ -19,6 +19,7 @@ from skclustval._statistics.distances.base import (
     csr_parts,
     gather_panels,
 )
+from skclustval._statistics.factors import join_factors
 from skclustval._typing import Array, Matrix, Table
 
 
@@ -135,13 +136,16 @@ class Whitened(Minkowski):
             )
         if self.name == "seuclidean":
             return 1 / deviations
-        _, spreads, axes = linalg.svd(X / deviations, full_matrices=False)
+        factor = join_factors([X / deviations])
+        spreads = linalg.svdvals(factor)
         if len(X) <= X.shape[1] or spreads[-1] < 1e-8 * spreads[0]:
             raise ValueError(
                 "The columns of X are linearly dependent, so the mahalanobis distance "
                 "is undefined. Reduce them with PCA first, or use another metric."
             )
-        return axes.T / spreads / deviations[:, None]
+        return (
+            linalg.solve_triangular(factor, np.eye(len(factor))) / deviations[:, None]
+        )
 
     def embed(self, X: Matrix) -> Points:
         assert self.map is not None
