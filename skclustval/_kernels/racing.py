@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skclustval._kernels import simd
-from skclustval._kernels.compile import helper, kernel
+from skclustval._kernels.compile import kernel, subroutine
 from skclustval._kernels.kmeans import MAX_VARIANCE_RATIO, inertia, tally
 from skclustval._kernels.points import PADDING, Dense, Run, aim, assign
 from skclustval._typing import Array
@@ -38,7 +38,7 @@ class Track(NamedTuple):
     steps: Array  #: [cluster, feature], the last move of each centre
 
 
-@helper
+@subroutine
 def _lay_planes(centres: Array, planes: Array) -> None:
     """Write a squared distance, less that to centre 0, as slopes and an intercept."""
     k, n_features = centres.shape
@@ -50,7 +50,7 @@ def _lay_planes(centres: Array, planes: Array) -> None:
         planes[c, n_features] = intercept
 
 
-@helper
+@subroutine
 def _lower(found: tuple, height: Any, c: int) -> tuple:
     label, least = found
     return (
@@ -59,7 +59,7 @@ def _lower(found: tuple, height: Any, c: int) -> tuple:
     )
 
 
-@helper
+@subroutine
 def _lowest_plane(panels: Array, p: int, planes: Array, k: int) -> Any:
     _, n_features, width = panels.shape
     found = simd.full(panels, 0), simd.full(panels, 0)
@@ -85,7 +85,7 @@ def _lowest_plane(panels: Array, p: int, planes: Array, k: int) -> Any:
     return found[0]
 
 
-@helper
+@subroutine
 def _add(track: Track, row: int, sign: int, c: int) -> None:
     rows, sums = track.rows, track.sums
     width, to = rows.shape[1], c * sums.shape[1]
@@ -94,7 +94,7 @@ def _add(track: Track, row: int, sign: int, c: int) -> None:
         simd.accumulate(sums, to + f, rows, row * width + f, sign)
 
 
-@helper
+@subroutine
 def _follow(track: Track, nearest: Array, labels: Array, n: int) -> None:
     """Move the rows whose nearest centre has changed to its sum."""
     for first in range(0, n, PADDING):
@@ -107,7 +107,7 @@ def _follow(track: Track, nearest: Array, labels: Array, n: int) -> None:
                 _add(track, row, 1, nearest[np.uintp(row)])
 
 
-@helper
+@subroutine
 def _step(centres: Array, track: Track, stride: float, momentum: float) -> tuple:
     """Move centres. Give their squared distance from the means, and the means' gain.
 
@@ -126,7 +126,7 @@ def _step(centres: Array, track: Track, stride: float, momentum: float) -> tuple
     return shift, gain
 
 
-@kernel
+@subroutine
 def _run(
     panels: Array,
     n: int,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skclustval._kernels.compile import helper, kernel, subroutine
+from skclustval._kernels.compile import kernel, subroutine
 from skclustval._kernels.vectors import dot
 from skclustval._typing import Array
 
@@ -81,7 +81,7 @@ def _hollowness(residuals: Array, rows: Array, reaches: Array) -> float:
     return at_centre / typical if at_centre > typical > 0 else 1.0
 
 
-@helper
+@subroutine
 def _whiten(a: Array, b: Array, shift: Array) -> None:
     """Rescale residuals and the shift of the means so that the pooled scatter is 1.
 
@@ -138,7 +138,7 @@ def _positions(
     return along
 
 
-@helper
+@subroutine
 def _deepest_valley(a: Array, b: Array, hollowness: float, n_rows: int) -> float:
     """Compare the stretches between two sets of positions with their middle halves."""
     skip_a, skip_b = len(a) // 4, len(b) // 4

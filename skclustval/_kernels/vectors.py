@@ -1,10 +1,10 @@
 """Arithmetic on plain vectors, without BLAS, whose rounding varies by processor."""
 
-from skclustval._kernels.compile import helper
+from skclustval._kernels.compile import subroutine
 from skclustval._typing import Array
 
 
-@helper
+@subroutine
 def dot(u: Array, v: Array) -> float:
     total = 0.0
     for i in range(len(u)):
