@@ -20,7 +20,7 @@ from skclustval._typing import Array
 TEMPERATURE = 1.5
 #: The logistic model of the adjusted Rand index with the truth: its intercept, and the
 #: weights of the expected agreement and of the support. See ``benchmarks/judge.py``.
-RELIABILITY = (-6.4, 5.49, 3.45)
+RELIABILITY = (-5.69, 4.89, 3.3)
 #: An adjusted Rand index below this is a poor match, and from the next a close one.
 LOW_RELIABILITY, HIGH_RELIABILITY = 0.6, 0.8
 #: Labellings whose adjusted Rand index is at least this are the same grouping.

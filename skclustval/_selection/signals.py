@@ -27,12 +27,12 @@ from skclustval.metrics import get_index, merit_of
 
 #: The weights in few and in many dimensions, from ``benchmarks/judge.py``.
 WEIGHTS = {
-    "modularity": (5.9, 13.8),
-    "mixture": (4.6, 6.1),
-    "valleys": (9.2, 0.0),
-    "ellipses": (2.5, 0.0),
-    "silhouette": (0.0, 9.0),
-    "stability": (0.0, 10.2),
+    "modularity": (6.3, 13.4),
+    "mixture": (5.1, 6.0),
+    "valleys": (9.4, 0.0),
+    "ellipses": (3.0, 0.0),
+    "silhouette": (0.0, 8.3),
+    "stability": (0.0, 10.8),
     "likelihood": (0.0, 6.3),
 }
 #: Up to the first intrinsic dimension the first weights hold, and from the second on
