@@ -40,6 +40,7 @@ from skclustval._statistics import (
     Partition,
     Sample,
     Valleys,
+    adjusted_rand_matrix,
     lazy,
     principal_axes,
 )
@@ -57,6 +58,9 @@ SETTLED = 0.1
 #: How much more compact than the references the data must be. No null has quite the
 #: shape of a real cloud, and with many rows any mismatch would be significant.
 LEAST_EXCESS = 0.03
+#: K-means may polish a partition first. If the two then agree less than this, its
+#: compactness is that of another grouping.
+LEAST_KEPT = 0.25
 #: The best pooled evidence of valleys that a search finds in one cloud is about a
 #: standard normal less this much: see ``benchmarks/structure.py fit``.
 VALLEYS_BY_CHANCE = 0.85
@@ -115,8 +119,8 @@ class StructureTest:
                 if (is_open := p_values > SETTLED * self.level.alpha).any():
                     found = test(list(compress(labellings, is_open)))
                     p_values[is_open] = np.minimum(p_values[is_open], found)
-            if (passes := p_values <= self.level.alpha).any() and self._made:
-                beat = partial(self._beat, self._made)
+            if (passes := p_values <= self.level.alpha).any() and self.preparation_null:
+                beat = partial(self._beat, self.preparation_null)
                 found = self._compactness(beat, list(compress(labellings, passes)))
                 p_values[passes] = np.maximum(p_values[passes], found)
         # Further digits would only show the rounding of the data.
@@ -146,7 +150,7 @@ class StructureTest:
         return [box, gaussian_copula(scores)] if _has_soft_edges(scores) else [box]
 
     @lazy
-    def _made(self) -> Null | None:
+    def preparation_null(self) -> Null | None:
         """The null of the preparation, if that alone makes a cloud split better."""
         if self._origin is None:
             return None
@@ -154,10 +158,10 @@ class StructureTest:
         null = Prepared(take_rows(X, self.sample.rows), transformers, coordinates)
         if not null.scales_rows():
             return None
-        made, usual = (
-            self._simulate(one, [2], STAGES[0]).mean() for one in (null, self._copula)
-        )
-        return null if made > usual else None
+        # Equal seeds mix the rows alike, before the preparation and after it.
+        after = Prepared(self.data.X[self.sample.rows], [], coordinates)
+        made, usual = (self._simulate(n, [2], STAGES[0]).mean() for n in (null, after))
+        return null if made > (1 + LEAST_EXCESS) * usual else None
 
     def _compactness(self, beat: Callable, labellings: Sequence[Array]) -> Array:
         rows, cloud = self.sample.rows, self._cloud
@@ -169,6 +173,8 @@ class StructureTest:
         for at in np.flatnonzero(is_open):
             # Its labels were not fitted to the sample, as the references' are.
             moved = KMeans(k[at], init=sampled[at].means.high).fit(cloud.X)
+            kept = adjusted_rand_matrix([moved.labels_], [sampled[at].labels]).item()
+            is_open[at] = kept > LEAST_KEPT
             observed[at] = _compactness(moved.inertia_, cloud.total_ss)
         for n_references in self.level.stages:
             if is_open.any():

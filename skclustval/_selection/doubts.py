@@ -46,7 +46,9 @@ def find_doubts(
     )
     yield from _replicates(winner)
     yield from _specimens(winner)
-    if not is_arbitrary:
+    # The groups that a preparation makes of one cloud can be plainly apart.
+    is_made = winner.n_clusters == 1 and evidence.tests[winner.space].preparation_null
+    if not (is_arbitrary or is_made):
         yield from _range(winner, pool)
     if (noise := 1 - winner.partition.coverage) > 0:
         yield Doubt(
@@ -161,7 +163,8 @@ def _repeated_levels(winner: Candidate) -> Iterator[Doubt]:
     for column in sample.columns[sample.with_few_levels]:
         cells = as_dense(space.data.X[:, [column]])[sample.rows, 0]
         levels = np.unique(cells, return_inverse=True)[1]
-        if purity(levels, partition.labels) > NEARLY_ALL:
+        largest = partition.sizes.max() / partition.n  # any column is as pure as this
+        if purity(levels, partition.labels) - largest > NEARLY_ALL * (1 - largest):
             where = "" if _keeps_columns(space) else " after the transformers"
             yield Doubt(
                 "column_levels",
@@ -198,9 +201,9 @@ def _specimens(winner: Candidate) -> Iterator[Doubt]:
         yield Doubt(
             "few_specimens",
             f"groups names only {space.n_specimens} specimens, so only a very clear "
-            "split could have been significant. groups must give each specimen a name "
-            "of its own in the whole study: neither its kind, nor its number within "
-            "its kind.",
+            "split could have been significant. If you have more, give each a name of "
+            "its own in the whole study: neither its kind, nor its number within its "
+            "kind.",
         )
     elif (together := purity(space.groups, labels)) < REPEATS_TOGETHER:
         yield Doubt(

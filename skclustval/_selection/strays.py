@@ -48,14 +48,14 @@ def find_strays(pool: Pool, n_kept: int, n_found: int, n_rounds: int) -> Array:
         # Among few rows, a large k leaves ordinary ones alone in their clusters.
         most = most_clusters(space.data.n_rows)
         splits = [one for one in splits if one.n_clusters <= most] or splits
-        rows, remoteness = _in_space(space, splits, least, room)
+        rows, remoteness = _in_space(space, splits, least, room, is_spoilt)
         rows = rows if space.rows is None else space.rows[rows]
         found |= dict(zip(rows.tolist(), remoteness, strict=True))
     return np.array(sorted(found, key=found.__getitem__)[-room:], np.intp)
 
 
 def _in_space(
-    space: Space, splits: Sequence[Candidate], least: int, room: int
+    space: Space, splits: Sequence[Candidate], least: int, room: int, is_spoilt: bool
 ) -> tuple[Array, Array]:
     tiny = [_tiny_rows(one, least) for one in splits]
     suspects = np.unique(np.concatenate([np.empty(0, np.intp), *tiny]))
@@ -64,7 +64,7 @@ def _in_space(
     remoteness = _remoteness(space.data, suspects)
     is_stray = remoteness > 1
     # Near or far, rows that spoil every split leave nothing else to do.
-    if not is_stray.any() and all(one.reason for one in splits):
+    if not is_stray.any() and is_spoilt:
         fewest = min(tiny, key=len)
         is_stray = np.isin(suspects, fewest) & (len(fewest) <= room)
     return suspects[is_stray], remoteness[is_stray]

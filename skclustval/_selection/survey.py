@@ -43,7 +43,10 @@ class Survey:
 
     def _grow(self, sample: Sample) -> None:
         self._sample, points, n_rows = sample, sample.data, self._data.n
-        most = int(min(MAX_K, points.n_rows // 3, n_rows // (self._most_repeats + 1)))
+        least = 3 if self._most_repeats else 2
+        most = int(
+            min(MAX_K, points.n_rows // least, n_rows // (self._most_repeats + 1))
+        )
         self._k = k = np.arange(2, most + 1)
         if not len(k):
             self._steps, self._counts = np.empty(0), []

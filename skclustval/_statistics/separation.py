@@ -11,9 +11,12 @@ UNIFORM = np.sqrt(12)
 #: Two Gaussian groups this far apart share about 1% of their rows.
 CLEAR = 4.5
 #: With m rows on its smaller side, the best cut of one cloud beats `UNIFORM` by up to
-#: this share over the root of m. Fewer rows than `MIN_ROWS` may be the end of a
-#: larger cluster's tail. Beside a cluster as small, one row fewer will do.
+#: this share over the root of m. Fewer rows than `MIN_ROWS` may be the end of
+#: the tail of a cluster that is over twice as large.
 LUCK, MIN_ROWS = 2.5, 4
+#: Two rows say little of their spread. Two pairs from one cloud are this far apart
+#: about once in a hundred times.
+PAIRS = 15
 #: Only piles of equal rows, up to rounding, are this far apart.
 PILES = 1e9
 
@@ -49,8 +52,8 @@ def parted_share(data: Data, labels: Array) -> float:
         distances = (means[1] - means[0]) / np.sqrt(sum(variances) / 2)
     fewer = np.minimum(sizes[own], sizes[other])
     bars = np.maximum(CLEAR, UNIFORM * (1 + LUCK / np.sqrt(fewer)))
-    is_dwarfed = sizes[own] + sizes[other] > 3 * fewer
-    bars[fewer < np.where(is_dwarfed, MIN_ROWS, MIN_ROWS - 1)] = PILES
+    bars[fewer == 2] = PAIRS
+    bars[(fewer < MIN_ROWS) & (sizes[own] + sizes[other] > 3 * fewer)] = PILES
     return np.count_nonzero(distances >= bars) / np.count_nonzero(sizes)
 
 

@@ -183,6 +183,8 @@ def _read_labellings(labellings: Any, X: Table, n_rows: int) -> dict[Any, Array]
             "labellings must be a dict with the labels of each name, such as "
             "{'k-means': kmeans.labels_, 'HDBSCAN': hdbscan.labels_}."
         )
+    if models := [name for name in names if hasattr(labellings[name], "fit")]:
+        raise ValueError(f"labellings[{models[0]!r}] is a model. Pass its labels_.")
     return {
         name: check_per_row(labellings[name], X, n_rows, f"labellings[{name!r}]").copy()
         for name in names

@@ -102,6 +102,7 @@ def test_one_cloud_is_one_cluster():
     ("labellings", "message"),
     [
         ([TRUTH], "must be a dict"),
+        ({"model": KMeans()}, "Pass its labels_"),
         ({}, "must be a dict"),
         ({"short": TRUTH[1:]}, r"labellings\['short'\] must have shape \(200,\)"),
     ],
@@ -116,3 +117,8 @@ def test_the_tree_shows_them_by_name():
     ticks = [tick.get_text() for tick in display.ax_.get_yticklabels()]
     assert ticks == ["one (1)", "merged (3)", "true (4)", "split (8)"]
     assert display.chosen == 2
+
+
+def test_random_labels_do_not_borrow_the_significance_of_the_data():
+    random = dict(enumerate(np.random.default_rng(0).integers(4, size=(10, 200))))
+    assert compare_clusterings(X, random).results_["p_value"].min() > 0.05

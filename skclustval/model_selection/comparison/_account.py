@@ -26,6 +26,10 @@ EXTRAS = {
     "batch": ("batch", "how far the clusters follow the batch, from 0 to 1"),
     "repeats_together": ("repeats", "how often repeat scans share a cluster"),
 }
+PICKS = (
+    "The ARI with the known groups at the true k, and at the k that each index picks. "
+    "These are the clusterings of curves_: k-means, unless you gave clusterers."
+)
 BY_KNOWN = (
     "The variants are ranked by their agreement with the known groups, so the first "
     "one's agreement is flattering. Confirm it on new samples."
@@ -91,7 +95,7 @@ def _picks_table(results: dict[str, Any]) -> str:
     titles = {"variant": "variant", "adjusted_rand_true_k": "true k"}
     titles |= {f"adjusted_rand{name[1:]}": one for name, one in SHORT_NAMES.items()}
     columns = _shown(results, titles | {"found_true_k": "found the true k"})
-    return f"The ARI at the true k, and at each index's pick:\n{table(columns)}"
+    return f"{paragraph(PICKS)}\n{table(columns)}"
 
 
 def _shown(results: dict[str, Any], titles: dict[str, str]) -> dict[str, Any]:

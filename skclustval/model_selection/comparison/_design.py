@@ -48,7 +48,7 @@ def _follows(codes: Array, labels: Array) -> float:
     codes, labels = codes[codes != NOISE], labels[codes != NOISE]
     if not all(1 < len(np.unique(one)) < len(one) for one in (codes, labels)):
         return 0.0
-    return adjusted_mutual_info_score(codes, labels, average_method="min")
+    return max(adjusted_mutual_info_score(codes, labels, average_method="min"), 0.0)
 
 
 def batch_doubts(batches: Mapping[Any, Array], labels: Array) -> Iterator[Doubt]:

@@ -222,6 +222,10 @@ class ClusteringComparison(Chooser):
             The fitted comparison.
         """
         tables = X if _is_by_sensor(X) else {None: X}
+        if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2:
+            raise ValueError(
+                "Pass several sensors as a dict, such as {'new': X1, ...}."
+            )
         if not tables:
             raise ValueError("X is an empty dict. Give it a table for each sensor.")
         tables = {name: self._check_columns(table) for name, table in tables.items()}
@@ -256,7 +260,7 @@ class ClusteringComparison(Chooser):
         try:
             return super().predict(X)
         except ValueError:
-            if not len(rows := find_rows_that_vary(X)):
+            if not 0 < len(rows := find_rows_that_vary(X)) < count_rows(X):
                 raise
         return extend_labels(
             super().predict(take_rows(X, rows)), rows, X, self._assignment

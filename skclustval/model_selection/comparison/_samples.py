@@ -80,7 +80,8 @@ class Samples:
                 "missing_samples",
                 f"Not every sensor has the sample(s) {listed(list(lacking))}. The "
                 f"variants were compared on the {len(self._is_sound)} whose index is "
-                "in every table.",
+                "in every table, so a group that one sensor lacks cannot be found. To "
+                "use all of a sensor's samples, compare its preparations alone.",
             )
 
     def _is_whole(self, sensor: Any) -> bool:
@@ -115,8 +116,11 @@ def _is_matched_by_index(tables: Mapping) -> bool:
     if not all(hasattr(X, "iloc") for X in tables.values()):
         return False
     first, *others = indexes = [X.index for X in tables.values()]
+    # Row numbers, such as those that read_csv makes up, name no sample.
+    are_counts = all(np.array_equal(one, np.arange(len(one))) for one in indexes)
     return (
-        not all(first.equals(index) for index in others)
+        not are_counts
+        and not all(first.equals(index) for index in others)
         and all(index.is_unique for index in indexes)
         and all(first.isin(index).any() for index in others)
     )
@@ -140,9 +144,14 @@ def _match(tables: Mapping) -> dict[Any, Array]:
         raise ValueError(
             "Every sensor must have the same samples in the same order, but their "
             f"numbers of rows are {n_rows}. To match samples by name, pass DataFrames "
-            "whose index has each name once."
+            "whose index has each sample's name once, as from read_csv(index_col=0)."
         )
-    for sensor, X in tables.items():
-        if hasattr(X, "iloc"):
-            check_per_row(X.index.to_series(), first, len(X), f"X[{sensor!r}]")
+    indexes = [X.index for X in tables.values() if hasattr(X, "iloc")]
+    if any(
+        set(one) == set(indexes[0]) and not one.equals(indexes[0]) for one in indexes
+    ):
+        raise ValueError(
+            "The sensors' tables have the same index in another order, but cannot be "
+            "matched by it. Make each a DataFrame whose index names each scan once."
+        )
     return {sensor: np.arange(n) for sensor, n in n_rows.items()}

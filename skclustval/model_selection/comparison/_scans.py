@@ -7,6 +7,7 @@ a spike into the largest feature of the data.
 import numpy as np
 from scipy.ndimage import median_filter
 
+from skclustval._input import count_rows
 from skclustval._typing import Array, Table
 
 #: A table holds scans if it has this many columns, and neighbours correlate this much.
@@ -39,10 +40,11 @@ def find_faulty_scans(X: Table) -> dict[int, str]:
 
 
 def find_rows_that_vary(X: Table) -> Array:
-    """Give the rows of a table of numbers that are not quite flat."""
+    """Give the rows that are not flat scans."""
     scans = np.asarray(X)
-    is_numeric = scans.ndim == 2 and scans.dtype.kind in "fiu"
-    return np.flatnonzero(np.ptp(scans, axis=1) if is_numeric else [])
+    if scans.ndim != 2 or scans.shape[1] == 1:
+        return np.arange(count_rows(X))
+    return np.flatnonzero((scans != scans[:, :1]).any(axis=1))
 
 
 def _read_scans(X: Table) -> Array | None:

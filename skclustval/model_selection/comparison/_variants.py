@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from scipy import sparse
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skclustval._input import check_features, is_table
+from skclustval._input import check_features, count_rows, is_table
 from skclustval._selection import Setting, grid_points, list_settings
 from skclustval._typing import Estimator, Table
 from skclustval.cluster import KMeans
+from skclustval.model_selection.comparison._scans import find_rows_that_vary
 
 PARTS = ("sensor", "preparation", "clusterer")
 
@@ -53,19 +55,22 @@ def list_variants(
 
 
 def blame_cell(error: Exception, variant: Setting, X: Table) -> Exception:
-    """Name the text or missing cell, if any, on which a preparation may have failed."""
-    if not (variant.steps and is_table(X)):
+    """Name the text, missing cell or flat scan that a preparation may fail on."""
+    if not (variant.steps and is_table(X)) or sparse.issparse(X):
         return error
     try:
         check_features(X)
-    except ValueError as fault:
-        said = str(error).partition("\n")[0]
-        blamed = ValueError(
-            f"The preparation {variant.params['preparation']!r} failed ({said}) {fault}"
-        )
-        blamed.__cause__ = error
-        return blamed
-    return error
+    except ValueError as error_in_table:
+        fault = str(error_in_table)
+    else:
+        if not (n_flat := count_rows(X) - len(find_rows_that_vary(X))):
+            return error
+        fault = f"{n_flat} scan(s) are flat, so they cannot be scaled. Leave them out."
+    said = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+    name = variant.params["preparation"]
+    blamed = ValueError(f"The preparation {name!r} failed ({said}). {fault}")
+    blamed.__cause__ = error
+    return blamed
 
 
 def _check_named(options: Any, name: str, example: str) -> None:

@@ -171,3 +171,34 @@ def test_repeats_are_no_evidence_for_splitting_a_plain_group():
             compare(drinks.data, None, slopes, groups=drinks.groups).n_clusters_
         )
     assert found.count(5) >= 5
+
+
+def test_a_kind_with_two_specimens_is_not_merged():
+    rng, kinds = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [6, 9, 9, 9])
+    specimens, centres = np.arange(33) // 3, [[0, 0], [30, 0], [200, 0], [200, 150]]
+    X = (centres @ np.eye(2, 8))[kinds] + rng.normal(size=(11, 8))[specimens]
+    found = compare(rng.normal(X, 0.3), None, {"raw": None}, groups=specimens)
+    assert adjusted_rand_score(kinds, found.labels_) == 1
+
+
+def test_snv_of_scans_that_already_have_it_changes_no_p_value():
+    found = compare(snv(scans(0)[0]), None, {"raw": None, "SNV": snv})
+    assert found.results_["p_value"][0] == found.results_["p_value"][1]
+
+
+def test_sensors_are_not_matched_by_row_numbers():
+    X = pd.DataFrame(scans(0)[0])
+    with pytest.raises(ValueError, match="index_col"):
+        compare({"whole": X, "short": X[3:].reset_index(drop=True)})
+    with pytest.raises(ValueError, match="as a dict"):
+        compare([X, X])
+
+
+def test_flat_scans_that_break_a_preparation_are_named():
+    X, _ = scans(0)
+    X[:9] = 0
+    with (
+        np.errstate(invalid="ignore"),
+        pytest.raises(ValueError, match=r"9 scan.*flat"),
+    ):
+        compare(X)
