@@ -30,9 +30,15 @@ from skclustval._inspection.origin import (
     naming_the_mend,
 )
 from skclustval._inspection.tables import is_mixed
-from skclustval._selection import Fitted
+from skclustval._selection import Fitted, sample_rows
 from skclustval._statistics import Data, lazy
 from skclustval._typing import Array, Estimator, MetricLike, Table
+from skclustval.metrics import silhouette_score
+from skclustval.preprocessing import TablePreparer
+
+#: So many rows tell in which space plain labels lie. The prepared one must raise their
+#: silhouette by the second number, as Gower's distance is the plainer to explain.
+TRIAL_ROWS, CLEAR_GAIN = 1000, 0.1
 
 
 class Clustering:
@@ -98,6 +104,36 @@ class Clustering:
         clustering.is_faulty[faulty] = clustering.is_stored
         return clustering
 
+    @classmethod
+    def from_raw_table(cls, X: Table, labels: Table, metric: MetricLike) -> Self:
+        """Measure a mixed table as TablePreparer would, if the labels suit that better.
+
+        Irrelevant columns drown clusters in Gower's distance. But nothing says how the
+        labels were made, and they may rest on a column that the preparer drops.
+        """
+        plain = cls(X, labels, metric)
+        rows = np.flatnonzero(plain.codes != NOISE)
+        if metric != "auto" or not (1 < plain.k < len(rows) and is_mixed(X)):
+            return plain
+        rows = rows[sample_rows(plain.codes[rows], TRIAL_ROWS)]
+        few, codes = take_rows(X, rows), plain.codes[rows]
+        with suppress(ValueError):  # it may have no column left
+            preparer = TablePreparer().set_output(transform="default").fit(X)
+            gain = silhouette_score(preparer.transform(few), codes)
+            if gain - silhouette_score(few, codes, metric="gower") > CLEAR_GAIN:
+                return cls(X, labels, Z=preparer.transform(X), transformers=[preparer])
+        return plain
+
+    @property
+    def unknowns(self) -> dict[str, Sequence[float]]:
+        """The codes that a TablePreparer of X reads as missing, by column."""
+        return {
+            one.name: one.scale.sentinels
+            for step in self.transformers[:1]
+            if isinstance(step, TablePreparer)
+            for one in step._treatments
+        }
+
     @property
     def is_stored(self) -> bool:
         """Whether these are the rows of an estimator's fit, with its ``labels_``."""
@@ -149,7 +185,9 @@ class Clustering:
         if is_table(self.X):
             # An identifier that was clustered must show among the reasons.
             is_clustered = self.origin is not None and not self.transformers
-            return Description(self.X, keeps_numbers=is_clustered)
+            return Description(
+                self.X, keeps_numbers=is_clustered, unknowns=self.unknowns
+            )
         if not is_texts(np.fromiter(self.X, object), least_words=0):
             return Description(self.Z, self.space_names)
         if any(hasattr(step, "vocabulary_") for step in self.transformers[-1:]):

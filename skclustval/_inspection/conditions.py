@@ -46,11 +46,20 @@ class Range(NamedTuple):
                 return name
             return f"{name} is {variable.format(met[0], 0)}"
         words = DATE_WORDS if variable.kind == DATE else WORDS
-        return f"{name} " + " but ".join(f"{words[s]} {t}" for s, _, t in self.bounds)
+        parts = [f"{words[sign]} {text}" for sign, _, text in self.bounds]
+        parts += [f"not {code:.12g}" for code in self._unknowns_within(variable)]
+        return f"{name} " + " but ".join(parts)
 
     def listed(self, variable: Variable) -> list[tuple[str, str, Any]]:
         is_date = variable.kind == DATE
-        return [(variable.name, s, t if is_date else v) for s, v, t in self.bounds]
+        parts: list = [(s, t if is_date else v) for s, v, t in self.bounds]
+        if codes := self._unknowns_within(variable):
+            parts.append(("not in", codes))
+        return [(variable.name, sign, value) for sign, value in parts]
+
+    def _unknowns_within(self, variable: Variable) -> list[float]:
+        """List the codes to rule out, so that the rule holds on the user's table."""
+        return [code for code in variable.unknowns if self.holds(np.array(code))]
 
 
 class Levels(NamedTuple):
@@ -83,10 +92,11 @@ class Absent(NamedTuple):
         return np.isnan(values)
 
     def say(self, variable: Variable) -> str:
-        return f"{variable.name} is {MISSING}"
+        codes = (f"{code:.12g}" for code in variable.unknowns)
+        return f"{variable.name} is {' or '.join([MISSING, *codes])}"
 
     def listed(self, variable: Variable) -> list[tuple[str, str, Any]]:
-        return [(variable.name, "in", [None])]
+        return [(variable.name, "in", [None, *variable.unknowns])]
 
 
 Condition = Range | Levels | Absent

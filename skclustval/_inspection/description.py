@@ -19,13 +19,15 @@ from skclustval._inspection.tables import (
 )
 from skclustval._statistics import as_dense, has_unit_rows
 from skclustval._typing import Array, Matrix, Table
-from skclustval.preprocessing import find_reader, is_identifier
+from skclustval.preprocessing import CODES, Scale, find_reader, is_identifier
 
 NUMBER, DATE, DURATION, CATEGORY = "number", "date", "duration", "category"
 #: So many cells tell what a column holds.
 GLANCE = 1000
 #: With fewer rows, values may all differ by chance.
 LEAST_ROWS = 20
+#: Fewer cells with a code for "unknown" may be real. A wider array holds measurements.
+LEAST_CODES, MAX_CODED_COLUMNS = 3, 300
 IDENTIFIER = re.compile(r"(?i:(\b|_)(id|key|uuid|index)$|^id(\b|_))|[a-z]I[Dd]$")
 
 
@@ -36,6 +38,8 @@ class Variable(NamedTuple):
     kind: str
     values: Array
     levels: Sequence[str] = ()
+    #: The codes for "unknown" that the column had, which are NaN in `values`.
+    unknowns: Sequence[float] = ()
 
     @property
     def is_year(self) -> bool:
@@ -79,6 +83,8 @@ class Description:
         The columns of free text, by name.
     identifiers : list of str
         The columns that only tell rows apart, and are left out.
+    unknowns : dict of lists
+        The codes that were read as missing, such as -1 for an age, by column.
     terms : sparse matrix or None
         The table, if its columns are words, as in TF-IDF.
     """
@@ -90,11 +96,13 @@ class Description:
         *,
         texts: Table = None,
         keeps_numbers: bool = False,
+        unknowns: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
-        """`texts` are those that the table was made of, if any."""
+        """`texts` are those that the table was made of, and `unknowns` a model's."""
         self.texts = {} if texts is None else {"text": read_cells(texts)}
         self.identifiers: list[str] = []
         self._variables: list[Variable] = []
+        self._expected = unknowns or {}
         self._keeps_numbers, self.matrix = keeps_numbers, None
         is_named = names is not None or column_names(table) is not None
         if isinstance(table, Mapping) and not sparse.issparse(table):
@@ -109,6 +117,8 @@ class Description:
         else:
             self.matrix = as_numbers(table)
             names = names or column_names(table)
+            if self._has_unknowns(names):
+                self.matrix = None
             for at, cells in enumerate(
                 read_columns(table) if self.matrix is None else ()
             ):
@@ -118,6 +128,7 @@ class Description:
         else:
             default = (f"x{at}" for at in range(self.matrix.shape[1]))
             self.names = list(map(str, names or default))
+        self.unknowns = {v.name: v.unknowns for v in self._variables if v.unknowns}
         self.terms = self._as_terms(texts is not None) if is_named else None
 
     def variable(self, column: int) -> Variable:
@@ -137,6 +148,24 @@ class Description:
             return self.matrix[rows]
         return np.column_stack([variable.values[rows] for variable in self._variables])
 
+    def _has_unknowns(self, names: Sequence[str] | None) -> bool:
+        matrix = self.matrix
+        if not isinstance(matrix, np.ndarray) or matrix.shape[1] > MAX_CODED_COLUMNS:
+            return False
+        return any(
+            self._find_unknowns(str(names[at]) if names else f"x{at}", values)
+            for at, values in enumerate(matrix.T)
+        )
+
+    def _find_unknowns(self, name: str, values: Array) -> list[float]:
+        """List the codes that the model's TablePreparer knows, or a new one would."""
+        found = {code for code in self._expected.get(name, ()) if code in values}
+        few = values[:: len(values) // (5 * GLANCE) + 1].astype(float)
+        if (is_code := np.isin(few, CODES)).sum() >= LEAST_CODES and not is_code.all():
+            codes = Scale.of(few, is_amount=False).sentinels
+            found |= {code for code in codes if np.sum(few == code) >= LEAST_CODES}
+        return sorted(found)
+
     def _add(self, name: str, cells: Array) -> None:
         if (kind := cells.dtype.kind) in "mM":
             seconds = Column(name).encode(cells)
@@ -145,6 +174,9 @@ class Description:
             )
         elif read := ((NUMBER, cells) if kind == "f" else _spelled(cells)):
             variable = Variable(name, *read)
+            if read[0] == NUMBER and (codes := self._find_unknowns(name, read[1])):
+                known = np.where(np.isin(read[1], codes), np.nan, read[1])
+                variable = variable._replace(values=known, unknowns=codes)
             if self._keeps_numbers or not _numbers_rows(variable):
                 self._variables.append(variable)
             else:
@@ -152,12 +184,12 @@ class Description:
         elif _seldom_repeats(cells) and is_texts(cells, least_words=3):
             self.texts[name] = cells
         else:
-            codes, levels = encode_texts(cells)
-            counts = np.bincount(codes)[np.array(levels) != MISSING]
+            positions, levels = encode_texts(cells)
+            counts = np.bincount(positions)[np.array(levels) != MISSING]
             if len(counts) > max(0.9 * counts.sum(), 2):
                 self.identifiers.append(name)
             else:
-                self._variables.append(Variable(name, CATEGORY, codes, levels))
+                self._variables.append(Variable(name, CATEGORY, positions, levels))
 
     def _as_terms(self, is_of_texts: bool) -> Matrix | None:
         if not (self.names and self.is_numeric):

@@ -13,6 +13,7 @@ from skclustval._inspection.tables import MISSING, largest
 from skclustval._selection import sample_rows
 from skclustval._statistics import lazy
 from skclustval._typing import Array
+from skclustval.preprocessing import Scale
 
 #: Of a column of categories, this many of the most frequent are described.
 MAX_LEVELS = 40
@@ -21,6 +22,9 @@ LEAST_SIGNAL_LENGTH, LEAST_SIGNAL_CORRELATION = 24, 0.8
 BLOCK_CELLS = 1 << 21
 #: Beyond this skewness a column is "highly skewed" (Bulmer 1979), and gets medians.
 SKEWED = 1.0
+#: So it does beyond a Laplace distribution's kurtosis: wild cells on both sides cancel
+#: in the skewness.
+HEAVY_TAILED = 6.0
 
 
 class Feature(NamedTuple):
@@ -71,7 +75,7 @@ class Profiles:
             (np.ones(len(rows)), rows, starts), (len(groups), clustering.n_rows)
         )
         parts = [_moments(members, block) for block in self._blocks(clustering.n_rows)]
-        origins, offsets, spreads, counts, skews = (
+        origins, offsets, spreads, counts, has_tails = (
             np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)
         )
         self.means, self.overall = origins + offsets[:-1], origins + offsets[-1]
@@ -83,7 +87,7 @@ class Profiles:
         self.is_skewed = np.zeros(len(self.features), bool)
         #: How much each feature varies, for the digits to write.
         self._scales = self.spread.copy()
-        for at in np.flatnonzero((abs(skews) > SKEWED) & (not self.is_signal)).tolist():
+        for at in np.flatnonzero(has_tails & (not self.is_signal)).tolist():
             if self.features[at].level is None:
                 self._take_medians(at, groups, members)
 
@@ -119,6 +123,7 @@ class Profiles:
         values = np.where(np.isfinite(values), values, np.nan).astype(float)
         low, high = np.nanquantile(values[groups[-1]], [0.25, 0.75])
         if low == high:  # a flag, or mostly zeros: medians would say nothing
+            self._leave_out_wild(at, values, low, groups, members)
             return
         cells = [part[part == part] for part in (values[rows] for rows in groups)]
         medians = [np.median(part) if len(part) else np.nan for part in cells]
@@ -126,6 +131,28 @@ class Profiles:
         ranks = rankdata(values, nan_policy="omit")[:, None]
         self.contrasts[:, [at]] = _contrasts(*_moments(members, ranks)[1:3])
         self.is_skewed[at], self._scales[at] = True, high - low
+
+    def _leave_out_wild(
+        self, at: int, values: Array, usual: float, groups: list[Array], members: Any
+    ) -> None:
+        """Take means without the cells that are wild even among the unusual ones."""
+        sizes = abs(values - usual)
+        if not (is_rare := sizes > 0).any():
+            return
+        # A slip of the pen adds a digit at least.
+        if not (is_far := sizes > 10 * np.median(sizes[is_rare])).any():
+            return
+        scale = Scale.of(values[is_rare], is_amount=None)
+        scores = scale.apply(values)
+        is_wild = is_far & (scale.is_wild(scores) | np.isnan(scores))
+        for rows in groups:  # unless they are what makes a cluster
+            is_wild[rows] &= 2 * is_wild[rows].sum() < len(rows)
+        tame = np.where(is_wild, np.nan, values)[:, None]
+        origin, offsets, spreads, *_ = _moments(members, tame)
+        means = origin + offsets[:, 0]
+        self.values[:, at], self.overall_values[at] = means[:-1], means[-1]
+        self.contrasts[:, [at]] = _contrasts(offsets, spreads)
+        self._scales[at] = spreads[-1, 0]
 
     def _is_signal(self, rows: Array) -> bool:
         if (
@@ -273,7 +300,7 @@ def _contrasts(offsets: Array, spreads: Array) -> Array:
 
 
 def _moments(members: Any, block: Any) -> tuple[Array, ...]:
-    """Give origins, each group's means from those, spreads and counts, and skews."""
+    """Give origins, each group's means from those, spreads, counts, and long tails."""
     # Differences from one of its cells keep the digits of a column with an offset.
     if sparse.issparse(block):
         is_full = np.bincount(block.indices, minlength=block.shape[1]) == block.shape[0]
@@ -288,11 +315,15 @@ def _moments(members: Any, block: Any) -> tuple[Array, ...]:
         origins = block[first, np.arange(block.shape[1])].astype(float)
         block = np.where(is_present, block - origins, 0)
         counts, sums, squares = (members @ v for v in (is_present, block, block**2))
-    skews = np.zeros(block.shape[1])  # a sparse column's median would be 0
+    has_tails = np.zeros(block.shape[1], bool)  # a sparse column's median would be 0
     with np.errstate(invalid="ignore", divide="ignore"):
         means = sums / counts
         spreads = np.sqrt(np.maximum(squares / counts - means**2, 0))
         if not sparse.issparse(block):
             z = np.where(is_present, block - means[-1], 0) / spreads[-1]
-            skews = (members[[-1]] @ (z * z * z))[0] / counts[-1]
-    return origins, means, spreads, counts, skews
+            cubes = z * z * z
+            skews, kurtoses = (
+                (members[[-1]] @ power)[0] / counts[-1] for power in (cubes, cubes * z)
+            )
+            has_tails = (abs(skews) > SKEWED) | (kurtoses > HEAVY_TAILED)
+    return origins, means, spreads, counts, has_tails

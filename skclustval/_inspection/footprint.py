@@ -15,7 +15,13 @@ from scipy.stats import median_abs_deviation
 from skclustval._input import NOISE, encode_labels
 from skclustval._selection import Fitted, Kept, keep_rows
 from skclustval._selection.kept import KEPT_ROWS
-from skclustval._statistics import MAX_REPLICATES, Data, lazy, make_metric
+from skclustval._statistics import (
+    MAX_REPLICATES,
+    Data,
+    has_unit_rows,
+    lazy,
+    make_metric,
+)
 from skclustval._typing import Array, Table
 from skclustval.cluster import KMedoids
 
@@ -84,6 +90,13 @@ class RowFootprint:
         ratios = [own[name] / mean for name, mean in usual.items()] or [np.ones(1)]
         factor = np.quantile(np.concatenate(ratios), COVERAGE, method="higher")
         typical = np.mean([*usual.values()] or [self.width])
+        # Unrelated rows of length 1, such as texts, are hardly farther apart than
+        # related ones, so no row may reach a multiple of the usual distance.
+        most = np.inf
+        if own and self.known.has_features and has_unit_rows(self.known.X):
+            most = np.quantile(
+                np.concatenate([*own.values()]), COVERAGE, method="higher"
+            )
         is_outside = np.ones(data.n_rows, bool)
         # Most rows fit their own cluster, so few are left to try on all the others.
         for is_first, (name, members) in product([True, False], self.members.items()):
@@ -91,7 +104,8 @@ class RowFootprint:
                 gaps = _part(data, rows).nearest_distances(members, ranks[name] or 1)
                 # The few rows of a small cluster may be close by chance.
                 least = typical * (name not in usual or ranks[name] < MAX_REPLICATES)
-                is_outside[rows] = gaps[:, -1] > factor * max(usual.get(name, 0), least)
+                limit = min(factor * max(usual.get(name, 0), least), most)
+                is_outside[rows] = gaps[:, -1] > limit
         return is_outside | (labels == NOISE)
 
 

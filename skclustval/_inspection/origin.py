@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer
 
 from skclustval._input import (
     NOISE,
@@ -27,6 +28,7 @@ from skclustval._inspection.footprint import (
     find_footprint,
     mean_distance,
 )
+from skclustval._inspection.foreign import has_foreign_words, is_blank
 from skclustval._pipelines import transform_through
 from skclustval._selection import Fitted, sample_rows
 from skclustval._selection.text import listed
@@ -100,14 +102,17 @@ def check_sensor(fitted: Fitted, X: Table) -> None:
 
 def find_origin(fitted: Fitted, X: Table) -> tuple[Origin, Table]:
     """Tell whose rows these are, and bring them into the space that was clustered."""
-    is_wild = np.zeros(count_rows(X), bool)
+    is_wild = np.zeros(count_rows(X), bool) | is_blank(X)
     for step in fitted.transformers:
         if isinstance(step, TablePreparer):  # it would make far rows look ordinary
             cells = step._wild_cells(X)
             shares = cells.mean(axis=1)
             _refuse_outside(cells[shares.argmax()], NEARLY_ALL)
             is_wild |= cells[shares > SLIPS].any(axis=0)
+        elif isinstance(step, CountVectorizer):
+            is_wild |= has_foreign_words(step, X)
         X = transform_through([step], X)
+        is_wild |= is_blank(X)
     return _find_origin(fitted, X, is_wild), X
 
 
@@ -195,7 +200,7 @@ def _refuse_outside(is_outside: Array, limit: float) -> None:
     if (share := is_outside.mean()) >= limit:
         raise ValueError(
             f"{share:.0%} of its rows lie outside every cluster, as they do when "
-            "columns are in other units or from another source."
+            "columns are in other units, or the rows or texts are of another kind."
         )
 
 

@@ -29,6 +29,8 @@ MAX_COLUMNS = MAX_LEVELS = MAX_WORDS = 3
 LEAST_GAIN, ROUNDING_LOSS = 0.02, 0.005
 #: The search sees so many rows of the cluster, and so many others.
 SAMPLE_SIZES = 1000, 4000
+#: A gap is wide from this share of a column's middle 95% on, or if values double in it.
+WIDE_GAP = 0.05
 EVERY_ROW = "any row"
 
 
@@ -84,6 +86,11 @@ class _Search:
             weights.append(np.full(len(parts[-1]), max(len(rows) / most, 1)))
         rows, self.weights = np.concatenate(parts), np.concatenate(weights)
         self.hits, self.size = self.weights * is_member[rows], is_member.sum()
+        # "Any row" scores nearly 1 on a cluster with most rows, so little is left to
+        # gain, and prices fall with the share of the others. Two rows are the least.
+        others = max(len(is_member) - self.size, 1 / LEAST_GAIN)
+        discount = min(others / self.size, 1)
+        self.gain, self.loss = discount * LEAST_GAIN, discount * ROUNDING_LOSS
         self.variables, self.values = variables, [one.values[rows] for one in variables]
         self.orders = [np.argsort(v)[: np.sum(v == v)] for v in self.values]
 
@@ -115,7 +122,7 @@ class _Search:
     def _merit(self, rule: Mapping[int, Condition]) -> float:
         """Give the F1 score less a price for the rule's length."""
         length = sum(map(_length, rule.values()))
-        return self._score(self._meets(rule)) - LEAST_GAIN * length
+        return self._score(self._meets(rule)) - self.gain * length
 
     def _extend(self, rule: dict[int, Condition]) -> dict[int, Condition]:
         """Add the best condition on another column, if any helps."""
@@ -124,7 +131,7 @@ class _Search:
             propose = self._levels if variable.kind == CATEGORY else self._ranges
             for condition in () if at in rule else propose(at, is_met):
                 score = self._score(is_met & condition.holds(self.values[at]))
-                if (merit := score - LEAST_GAIN * _length(condition)) > most:
+                if (merit := score - self.gain * _length(condition)) > most:
                     best, most = rule | {at: condition}, merit
         return best
 
@@ -135,7 +142,7 @@ class _Search:
             np.bincount(codes, w[is_met]) for w in (self.hits, self.weights)
         )
         # A rare level is pure by chance, and would not be worth its place.
-        common = np.flatnonzero(totals >= LEAST_GAIN * self.size)
+        common = np.flatnonzero(totals >= self.gain * self.size)
         order = common[
             np.argsort(-hits[common] / totals[common], kind="stable")
         ].tolist()
@@ -171,18 +178,23 @@ class _Search:
     def _round(self, at: int, condition: Range, is_met: Array) -> Range:
         values, bounds = self.values[at], list(condition.bounds)
         spread = float(values[np.isfinite(values)].std(dtype=float))
-        for side, (sign, exact, _) in enumerate(bounds):
+        for side, (sign, cut, _) in enumerate(bounds):
             others = [one for place, one in enumerate(bounds) if place != side]
+
+            low, high = _gap_around(values, cut)
+            if sign == ">" and not values[values < cut].any():
+                low = -np.inf  # "over 0", as the other side will say "no ..."
 
             def score(bound: Bound, others: list[Bound] = others) -> float:
                 return self._score(is_met & Range((bound, *others)).holds(values))
 
-            least = score(bounds[side]) - ROUNDING_LOSS
-            for pair in round_bounds(self.variables[at], sign, exact, spread):
-                pair.sort(key=lambda bound, exact=exact: abs(bound.value - exact))  # type: ignore[misc]
-                bounds[side] = max(pair, key=score)
-                if score(bounds[side]) >= least:
-                    break
+            least = score(bounds[side]) - self.loss
+            for pair in round_bounds(self.variables[at], sign, cut, spread):
+                pair.sort(key=lambda bound, cut=cut: abs(bound.value - cut))  # type: ignore[misc]
+                if inside := [bound for bound in pair if low < bound.value < high]:
+                    bounds[side] = max(inside, key=score)
+                    if score(bounds[side]) >= least:
+                        break
         # Rounding may have moved one of two bounds past every row.
         needed = [
             one
@@ -190,6 +202,24 @@ class _Search:
             if not Range((one,)).holds(values[self.orders[at]]).all()
         ]
         return Range(tuple(needed or bounds))
+
+
+def _gap_around(values: Array, cut: float) -> tuple[float, float]:
+    """Give the ends of a wide and empty, or else nearly empty, stretch around a cut.
+
+    A bound stays strictly inside it, so that the clusters on both sides share one.
+    Without such a stretch the ends are infinite.
+    """
+    cells = np.sort(values[np.isfinite(values)].astype(float))
+    at = np.clip(np.searchsorted(cells, cut), 1, len(cells) - 1)
+    bulk, step = np.ptp(np.quantile(cells, [0.025, 0.975])), np.diff(np.unique(cells))
+    for strays in 0, int(ROUNDING_LOSS * min(at, len(cells) - at)):
+        low, high = cells[at - 1 - strays], cells[at + strays]
+        is_wide = high - low > WIDE_GAP * bulk or 0 <= 2 * low <= high
+        # The steps of a count or a rating are no gaps.
+        if is_wide and high - low > 1.5 * step.min():
+            return low, high
+    return -np.inf, np.inf
 
 
 def _best_span(

@@ -80,6 +80,8 @@ class ProfileDisplay(Display):
     def __init__(self, *, profiles: Profiles, names: Array) -> None:
         self.profiles, self.names, self.means = profiles, names, profiles.means
         self.feature_names = [feature.label for feature in profiles.features]
+        #: Those that a heat map may show, in its order.
+        self._features = list(range(len(self.feature_names)))
 
     @classmethod
     def from_estimator(
@@ -130,7 +132,7 @@ class ProfileDisplay(Display):
     def _read(cls, clustering: Clustering, profiles: Profiles | None = None) -> Self:
         if not clustering.k:
             raise ValueError("Every row is noise, so there is no cluster to profile.")
-        if profiles is None or clustering.k > MAX_NAMED:
+        if profiles is None:
             profiles = Profiles(clustering, largest(clustering.sizes, MAX_NAMED))
         return cls(profiles=profiles, names=clustering.names)._of(clustering)
 
@@ -207,11 +209,14 @@ class ProfileDisplay(Display):
         return any(len(str(name)) > room for name in self.names[self.profiles.clusters])
 
     def _choose(self, most: int) -> list[int]:
-        if len(self.feature_names) <= most:
-            return list(range(len(self.feature_names)))
+        if len(self._features) <= most:
+            return self._features
+        places = {feature: place for place, feature in enumerate(self._features)}
         ranked = [self.profiles.distinctive(at, most) for at in range(len(self.means))]
-        turns = [f for turn in zip_longest(*ranked) for f in turn if f is not None]
-        return sorted(list(dict.fromkeys(turns or range(most)))[:most])
+        turns = [f for turn in zip_longest(*ranked) for f in turn if f in places]
+        return sorted(
+            list(dict.fromkeys(turns or places))[:most], key=places.__getitem__
+        )
 
     def _cells(self, feature: int) -> list[str]:
         values = self.profiles.values[:, feature]

@@ -21,13 +21,15 @@ from skclustval._typing import Array, Estimator
 from skclustval.plot._style import MAX_NAMED
 from skclustval.report._inputs import read_names
 from skclustval.report._portraits import Portraits
-from skclustval.report._verdict import give_verdict
+from skclustval.report._verdict import PREPARED, give_verdict
 
 N_ROWS, N_GROUPS = 3, 3
 #: The most rows of the confusion matrix, and of the table of clusters.
 MAX_GROUPS, MAX_LISTED = 40, 200
 #: A typical text is cut after so many characters.
 EXCERPT = 200
+#: A typical row's silhouette is above 0 as the page writes it.
+LEAST_WIDTH = 0.005
 
 
 class Findings:
@@ -93,6 +95,7 @@ class Findings:
             "new_rows": self._new_rows(),
             "drivers": self.portraits.drivers() if self.portraits else [],
             "identifiers": getattr(clustering.description, "identifiers", []),
+            "unknowns": getattr(clustering.description, "unknowns", {}),
             "adjusted_rand": None,
             "confusion": None,
             "clusters": self._clusters(silhouettes) if silhouettes else [],
@@ -110,6 +113,8 @@ class Findings:
                 known = {names[at]: int(counts[at]) for at in top if counts[at]}
                 facts["clusters"][code]["known_groups"] = known
         verdict = give_verdict(self.estimator, self.fitted, facts, neighborhood)
+        if self.fitted is None and clustering.transformers:
+            verdict["method"] += PREPARED
         return {"verdict": verdict, **facts}
 
     def _new_rows(self) -> dict[str, Any] | None:
@@ -181,9 +186,12 @@ class Findings:
         self, code: int, silhouettes: Silhouettes, features: list[int]
     ) -> dict[str, Any]:
         members = np.flatnonzero(silhouettes.codes == code)
-        central = members[np.argsort(silhouettes.remoteness[members], kind="stable")]
+        # A central row may be as near to another cluster, as a very short text is.
+        doubts = np.fmax(LEAST_WIDTH - silhouettes.widths[members], 0)
+        central = members[np.lexsort([silhouettes.remoteness[members], doubts])]
         # A small cluster's rows are shared out, so that none is both.
-        typical, others = np.split(central, [min(N_ROWS, -(-len(members) // 2))])
+        count = min(N_ROWS, -(-len(members) // 2), max(np.sum(doubts == 0), 1))
+        typical, others = np.split(central, [count])
         ambiguous = others[np.argsort(silhouettes.widths[others], kind="stable")]
         return {
             "typical": [self._row(at, silhouettes, features) for at in typical],

@@ -26,8 +26,9 @@ from skclustval.plot import (
 )
 from skclustval.plot._cluster_tree import MAX_CLUSTERS
 from skclustval.plot._dendrogram import has_tree
-from skclustval.plot._style import require
+from skclustval.plot._style import MAX_NAMED, require
 from skclustval.report._facts import Findings
+from skclustval.report._portraits import Portraits
 
 CAPTIONS = {
     GapDisplay: (
@@ -106,7 +107,11 @@ def _descriptions(findings: Findings, embedding: Projection | None) -> Iterator[
         clustering, embedding or project(clustering), findings.y
     )
     if portraits and portraits.profiles.features and clustering.k > 1:
-        yield ProfileDisplay._read(clustering, portraits.profiles)
+        if clustering.k > MAX_NAMED:
+            portraits = Portraits(clustering, findings.described, None)
+        display = ProfileDisplay._read(clustering, portraits.profiles)
+        display._features = portraits.telling_features() or display._features
+        yield display
 
 
 def _diagnostics(findings: Findings) -> Iterator[Any]:

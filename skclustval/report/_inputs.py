@@ -10,6 +10,7 @@ from skclustval._input import (
     NOISE,
     as_indexable,
     check_per_row,
+    column_names,
     count_columns,
     count_rows,
     is_table,
@@ -18,6 +19,18 @@ from skclustval._inspection import Clustering, Description
 from skclustval._selection.text import listed
 from skclustval._typing import Array, Table
 from skclustval.plot._style import Name
+
+
+def check_order(clustering: Any, X: Any) -> None:
+    """Refuse a table that comes before its model or its labels."""
+    shapes: list[Any] = [getattr(one, "shape", ()) for one in (clustering, X)]
+    is_table_first = len(shapes[0]) == 2 and shapes[0][1] > 1
+    has_labels_second = len(shapes[1]) == 1 or isinstance(X, list)
+    if callable(getattr(X, "fit", None)) or (is_table_first and has_labels_second):
+        raise TypeError(
+            "The arguments are swapped. The model or the labels come first, and the "
+            "table second: ClusterReport(model, X)."
+        )
 
 
 def read_description(
@@ -42,15 +55,17 @@ def read_description(
         if hasattr(part, "iloc"):
             check_per_row(part.index.to_series(), keyed, n_rows, "describe")
     table = table if is_mapping or not is_table(table) else as_indexable(table)
+    # Columns without names are not the model's, though both are called x0 and so on.
+    unknowns = clustering.unknowns if column_names(clustering.X) else None
     if feature_names is None:
-        return Description(table)
+        return Description(table, unknowns=unknowns)
     names = list(map(str, feature_names))
     if is_mapping or not is_table(table) or len(names) != count_columns(table):
         raise ValueError(
             f"feature_names has {len(names)} names, but must have one for each column "
             f"of {'X' if describe is None else 'describe'}."
         )
-    return Description(table, names)
+    return Description(table, names, unknowns=unknowns)
 
 
 def read_names(cluster_names: Any, labels: Array) -> dict[Any, Name]:
@@ -65,7 +80,10 @@ def read_names(cluster_names: Any, labels: Array) -> dict[Any, Name]:
         }
         spelled = {*map(str, known), str(NOISE)}
         keys = [k for k, _ in cluster_names.items() if k not in known]
-        if unknown := [repr(key) for key in keys if str(key) not in spelled]:
+        unknown = [repr(key) for key in keys if str(key) not in spelled]
+        # A refit may lose a cluster. Keys that count from 1, or are of another kind,
+        # also leave the first cluster without a name.
+        if unknown and not (known and str(known[0]) in given):
             raise ValueError(
                 f"cluster_names has the keys {listed(unknown)}, but the clusters are "
                 f"{listed(known or ['none'], 10)}."

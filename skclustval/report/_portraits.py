@@ -30,6 +30,7 @@ class Portraits:
     ) -> None:
         self.clustering, self.clusters, self.words = clustering, clusters, words
         self.profiles = Profiles(clustering, clusters)
+        self._errors = np.sqrt(1 / clustering.sizes[clusters] - 1 / clustering.n_rows)
         self._rules: dict[int, Rule] = {}
         self.has_columns = self.profiles.description.terms is None and bool(
             self.profiles.features
@@ -37,9 +38,10 @@ class Portraits:
 
     def features(self, position: int) -> list[int]:
         """List the features that set a cluster apart by more than chance."""
-        size = self.clustering.sizes[self.clusters[position]]
-        contrasts = abs(self.profiles.contrasts[position])
-        error = np.sqrt(1 / size - 1 / self.clustering.n_rows)
+        contrasts, error = (
+            abs(self.profiles.contrasts[position]),
+            self._errors[position],
+        )
         found = self.profiles.distinctive(position, N_FEATURES)
         # The first is worth naming even in a cluster too small for any to be sure.
         return [
@@ -47,6 +49,13 @@ class Portraits:
             for at in found
             if contrasts[at] >= max(LEAST_CONTRAST, 2 * error * (at != found[0]))
         ]
+
+    def telling_features(self) -> list[int]:
+        """List those that set any cluster apart, the most telling columns first."""
+        profiles = self.profiles
+        least = np.maximum(LEAST_CONTRAST, 3 * self._errors)[:, None]
+        found = np.flatnonzero((abs(profiles.contrasts) >= least).any(axis=0)).tolist()
+        return sorted(found, key=lambda at: -profiles.explained[profiles.columns[at]])
 
     def feature(self, position: int, at: int) -> dict[str, Any]:
         """Give the facts of one feature in one cluster."""

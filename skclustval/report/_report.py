@@ -15,7 +15,7 @@ from skclustval._typing import Array, MetricLike, Table
 from skclustval.plot._style import color_of, ink_on, require
 from skclustval.report._facts import Findings, plain
 from skclustval.report._figures import draw_all
-from skclustval.report._inputs import read_description
+from skclustval.report._inputs import check_order, read_description
 from skclustval.report._portraits import Portraits
 
 
@@ -43,13 +43,15 @@ class ClusterReport(Versioned):
         Your own map, such as UMAP's. By default two principal components are drawn.
     cluster_names : dict or list, default=None
         Your names for the clusters: by label, or in the order of the sorted labels.
+        A dict may lack clusters, and may name some that a refit has lost.
     y : array-like of shape (n_samples,), default=None
         Known groups, to compare the clusters with. None or NaN is an unknown one.
     sample_names : array-like of shape (n_samples,), default=None
         The rows' names. By default a DataFrame's index, or their positions.
     metric : str or callable, default="auto"
         "auto" is the clusterer's. With plain labels it is Euclidean, or Gower's for a
-        DataFrame with text or missing cells.
+        DataFrame with text or missing cells. Such a table is instead measured after
+        `~skclustval.preprocessing.TablePreparer` if that suits the labels far better.
     title : str, default="Cluster report"
         The page's title.
 
@@ -92,11 +94,12 @@ class ClusterReport(Versioned):
         metric: MetricLike = "auto",
         title: str = "Cluster report",
     ) -> None:
+        check_order(clustering, X)
         if hasattr(clustering, "fit"):
             estimator = clustering
             read = Clustering.from_estimator(estimator, X, metric)
         else:
-            estimator, read = None, Clustering(X, clustering, metric)
+            estimator, read = None, Clustering.from_raw_table(X, clustering, metric)
         if describe is not None or feature_names is not None:
             read.description = read_description(
                 read, describe, feature_names, clustering
@@ -213,6 +216,7 @@ class ClusterReport(Versioned):
             - ``drivers``: the columns that differ most among the clusters, each with
               its ``name`` and the share of its variance that is ``explained``;
             - ``identifiers``: the columns that were left out of the descriptions;
+            - ``unknowns``: for each column, any codes that were read as missing;
             - ``n_clusters``, ``n_samples``, ``n_noise``, ``metric``, the mean
               ``silhouette``, the ``n_measured`` rows that it rests on, the
               ``neighbor_share`` of nearest neighbours in a row's own cluster, and the

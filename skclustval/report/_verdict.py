@@ -24,8 +24,13 @@ NEIGHBORHOODS = (
 )
 
 SAME_ROWS = (
-    "If they are the fitted rows measured in another way, pass them as describe= "
-    "instead."
+    "This table has exactly as many rows as the one that was clustered. If it holds "
+    "other columns for those same rows, call ClusterReport(model, clustered_table, "
+    "describe=this_table)."
+)
+PREPARED = (
+    " Distances are measured on the columns that TablePreparer keeps. To use all "
+    'columns, pass metric="gower".'
 )
 
 
@@ -86,8 +91,9 @@ def _say_rows(facts: dict[str, Any], fitted: Fitted | None) -> str | None:
         return "These are the fitted rows in another order, labelled by predict."
     if facts["rows"] == UNKNOWN and fitted.labels is not None:
         return (
-            "These rows get the labels of the fit, but not its inertia. They are new "
-            f"rows in the same order, or the fit had weights. {SAME_ROWS}"
+            "These rows get the labels of the fit, but lie at other distances from the "
+            "centres. They are new rows in the same order, or the fit had weights. "
+            f"{SAME_ROWS}"
         )
     sentences = [
         "These are new rows, not those of the fit. Each was put in a fitted cluster by "
