@@ -57,7 +57,12 @@ from skclustval._input.parameters import (
     check_option,
     draw_seed,
 )
-from skclustval._input.rows import check_per_row, check_weights, cover_unreadable
+from skclustval._input.rows import (
+    check_per_row,
+    check_weights,
+    cover_unreadable,
+    row_index,
+)
 from skclustval._input.tables import (
     Column,
     as_seconds,
@@ -117,6 +122,7 @@ __all__ = [
     "numeric_view",
     "read_column",
     "read_only",
+    "row_index",
     "shielded",
     "split_columns",
     "take_columns",

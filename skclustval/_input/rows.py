@@ -14,10 +14,18 @@ from skclustval._input.labels import is_unreadable, with_order
 from skclustval._typing import Array, MetricLike, Table
 
 
-def check_per_row(values: Table, X: Table, n_rows: int, name: str) -> Array:
+def row_index(X: Table) -> Array | None:
+    """Copy a pandas index into an array, which is lighter to keep and to pickle."""
+    return X.index.to_numpy(copy=True) if hasattr(X, "iloc") else None
+
+
+def check_per_row(
+    values: Table, X: Table, n_rows: int, name: str, owner: str = "X"
+) -> Array:
     """Give one value per row of X as a 1-D array, refusing a reordered index.
 
-    Ordered categories keep their order, for `encode_labels` and `name_key`.
+    Ordered categories keep their order, for `encode_labels` and `name_key`. `owner` is
+    what the user knows X as.
     """
     array, categories = read_column(values)
     if array.ndim == 2 and array.shape[1] == 1:
@@ -35,10 +43,11 @@ def check_per_row(values: Table, X: Table, n_rows: int, name: str) -> Array:
     if hasattr(X, "iloc") and hasattr(values, "iloc"):
         keys = values.index
         if not keys.equals(X.index) and set(keys) == set(X.index):
+            table = owner if owner.isidentifier() else "X"
             raise ValueError(
-                f"X and {name} have the same index in another order. Pass "
-                f"{name}.loc[X.index] to match them by key, or {name}.to_numpy() to "
-                "match them by position."
+                f"{owner} and {name} have the same index in another order. Pass "
+                f"{name}.loc[{table}.index] to match them by key, or {name}.to_numpy() "
+                "to match them by position."
             )
     return with_order(array, categories)
 

@@ -70,7 +70,10 @@ class Clustering:
     ) -> None:
         self.X, self.Z = X, X if Z is None else Z
         self.transformers, self.n_rows = transformers, count_rows(self.Z)
+        self._keyed = X, "X"
         self.labels = self.per_row(labels, "labels")
+        if not hasattr(X, "iloc") and hasattr(labels, "iloc"):
+            self._keyed = labels, "labels"
         self.codes, self.names = encode_labels(self.labels)
         self.k = len(self.names)
         self.sizes = np.bincount(self.codes[self.codes != NOISE], minlength=self.k)
@@ -140,8 +143,15 @@ class Clustering:
         return self.origin is not None and self.origin.kind == FITTED
 
     @property
+    def sound_codes(self) -> Array:
+        """The `codes` to measure by, in which faulty rows are noise."""
+        return np.where(self.is_faulty, NOISE, self.codes)
+
+    @property
     def remark(self) -> str:
-        """What a plot of these rows must say, if they are not the fitted ones."""
+        """What a plot must say of rows that were set aside, or are not the fit's."""
+        if count := int(self.is_faulty.sum()):
+            return f"{count:,} row{'s' * (count > 1)} set aside"
         if self.origin is None or self.origin.kind != NEW:
             return ""
         if (is_outside := self.origin.is_outside) is None:
@@ -196,7 +206,8 @@ class Clustering:
 
     def per_row(self, values: Table, name: str) -> Array:
         """Check one value for each row."""
-        return check_per_row(values, self.X, self.n_rows, name)
+        keyed, owner = self._keyed
+        return check_per_row(values, keyed, self.n_rows, name, owner)
 
 
 def take_apart(estimator: Estimator) -> Fitted:

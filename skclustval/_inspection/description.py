@@ -89,6 +89,9 @@ class Description:
         The table, if its columns are words, as in TF-IDF.
     """
 
+    #: The rows are known to be signals, however little they look it.
+    is_signal = False
+
     def __init__(
         self,
         table: Table,

@@ -155,6 +155,8 @@ class Profiles:
         self._scales[at] = spreads[-1, 0]
 
     def _is_signal(self, rows: Array) -> bool:
+        if self.description.is_signal:
+            return True
         if (
             len(self.column_names) < LEAST_SIGNAL_LENGTH
             or sparse.issparse(self.description.matrix)
@@ -217,9 +219,17 @@ class Profiles:
         """The positions of the features that are no levels."""
         return np.flatnonzero([feature.level is None for feature in self.features])
 
+    def _differences(self, position: int) -> Array:
+        """Give a cluster's contrasts, but those of a prepared signal in its own unit.
+
+        Without a baseline the empty stretches hardly vary, and would outdo the peaks.
+        """
+        unit = self.spread if self.description.is_signal else 1
+        return self.contrasts[position] * unit
+
     def distinctive(self, position: int, most: int) -> list[int]:
         """List the features that set one cluster apart most, one for each column."""
-        contrasts = self.contrasts[position]
+        contrasts = self._differences(position)
         # Of a column's two levels, which mirror each other, name the one that it has.
         strength = np.abs(contrasts) * (1 + 1e-6 * (contrasts > 0))
         reach = self._reach
@@ -242,7 +252,7 @@ class Profiles:
         """Give the columns of a signal between which a contrast keeps half its size."""
         if not self.is_signal or self.features[feature].level is not None:
             return None
-        contrasts, peak = self.contrasts[position], self.features[feature].column
+        contrasts, peak = self._differences(position), self.features[feature].column
         is_weak = contrasts[self.numeric] / contrasts[feature] < 0.5
         edges = np.r_[-1, np.flatnonzero(is_weak), len(is_weak)]
         after = np.searchsorted(edges, peak)

@@ -96,7 +96,7 @@ def read_embedding(clustering: Clustering, embedding: Table) -> Projection:
     if not all(map(holds_numbers, columns)):
         raise ValueError("embedding must hold numbers, but has texts or dates.")
     points = np.column_stack([missing_as_nan(cells) for cells in columns]).astype(float)
-    rows = np.flatnonzero(np.isfinite(points).all(axis=1))
+    rows = np.flatnonzero(np.isfinite(points).all(axis=1) & ~clustering.is_faulty)
     if not len(rows):
         raise ValueError("embedding has no row with two finite coordinates.")
     rows = rows[sample_rows(clustering.codes[rows], MAX_POINTS)]

@@ -19,7 +19,7 @@ MANY_COLUMNS = 20
 
 
 class Silhouettes:
-    """The measured rows, each against all rows that are not noise.
+    """The measured rows, each against all rows that are neither noise nor faulty.
 
     Attributes
     ----------
@@ -32,10 +32,10 @@ class Silhouettes:
     """
 
     def __init__(self, clustering: Clustering) -> None:
-        p = Partition.from_labels(clustering.data, clustering.codes)
-        clustered = np.flatnonzero(clustering.codes != NOISE)
+        p = Partition.from_labels(clustering.data, clustering.sound_codes)
+        clustered = np.flatnonzero(clustering.sound_codes != NOISE)
         self.is_sampled = len(clustered) > MAX_EXACT_ROWS
-        self.is_defined = 1 < p.k < p.n
+        self.is_defined, self.sizes = 1 < p.k < p.n, p.sizes.astype(np.intp)
         if self.is_sampled:
             measured = sample_rows(p.labels, SAMPLE_ROWS)
             sums = distance_sums(p.data, [p.labels], measured)[0]
@@ -66,7 +66,7 @@ class Neighborhood:
     """
 
     def __init__(self, clustering: Clustering) -> None:
-        rows = np.flatnonzero(clustering.codes != NOISE)
+        rows = np.flatnonzero(clustering.sound_codes != NOISE)
         rows = rows[sample_rows(clustering.codes[rows], SAMPLE_ROWS)]
         codes, count = clustering.codes[rows], min(N_NEIGHBORS, len(rows) - 1)
         distances, neighbors = clustering.data.take(rows).neighbors(count)

@@ -22,6 +22,7 @@ from skclustval._input import (
     count_rows,
     draw_seed,
     encode_labels,
+    row_index,
 )
 from skclustval._parallel import limit_threads
 from skclustval._pipelines import flatten, transform_through
@@ -218,6 +219,7 @@ class Chooser(
             p_value=evidence.p_value_of(winner) if pool.plan.is_tested else np.nan,
             alpha=evidence.level.alpha if pool.plan.is_tested else np.nan,
             fitted_rows=space.rows,
+            index=row_index(X),
             strays=strays,
             sensor=winner.setting.sensor,
             metric=pool.plan.metric,

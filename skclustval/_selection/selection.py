@@ -121,6 +121,8 @@ class Selection:
     alpha: float = 0.05
     #: A few of the `fitted_rows`, by their positions among those.
     kept: Kept | None = None
+    #: The pandas index of all rows, for displays that are not given their table.
+    index: Array | None = None
 
     @property
     def labels(self) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._input import check_integer, check_option
+from skclustval._input import check_integer, check_option, row_index
 from skclustval._statistics import Data
 from skclustval._typing import Array, Matrix, MetricLike, Table
 from skclustval.cluster._base import MetricClusterer
@@ -127,6 +127,7 @@ class HierarchicalClustering(MetricClusterer):
                 f"distance_threshold must be None or at least 0, not {threshold!r}."
             )
         self._grow(X)
+        self._index = row_index(X)  # for the dendrogram, which is not given X
         if threshold is not None:
             highest_so_far = np.maximum.accumulate(self.linkage_matrix_[:, 2])
             k = 1 + (highest_so_far >= threshold).sum()

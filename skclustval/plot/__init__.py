@@ -1,6 +1,7 @@
 """Displays of stored results. They need matplotlib, and import it when they draw."""
 
 from skclustval.plot._cluster_tree import ClusterTreeDisplay
+from skclustval.plot._coloring import match_colors
 from skclustval.plot._comparison import ComparisonDisplay
 from skclustval.plot._consensus import ConsensusDisplay
 from skclustval.plot._curves import IndexCurveDisplay
@@ -22,4 +23,5 @@ __all__ = [
     "IndexCurveDisplay",
     "ProfileDisplay",
     "SilhouetteDisplay",
+    "match_colors",
 ]

@@ -227,7 +227,8 @@ class ClusterTreeDisplay(Display):
             raise ValueError(
                 "labellings must list one array of labels for each partition."
             )
-        first = self.labellings[0]
+        indexed = [one for one in self.labellings if hasattr(one, "iloc")]
+        first = [*indexed, *self.labellings][0]
         return [
             encode_labels(check_per_row(labels, first, count_rows(first), "labels"))
             for labels in self.labellings

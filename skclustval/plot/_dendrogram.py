@@ -6,8 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from skclustval._input import check_integer, check_option, check_per_row, encode_labels
-from skclustval._inspection import encode_texts, take_apart
+from skclustval._input import check_integer, check_option, encode_labels, row_index
+from skclustval._inspection import (
+    Clustering,
+    check_against_fit,
+    check_together,
+    encode_texts,
+    fitted_index,
+    names_rows,
+    say_unfitted,
+    take_apart,
+)
 from skclustval._selection import Fitted
 from skclustval._typing import Array, Estimator, Table
 from skclustval.plot._branches import (
@@ -77,16 +86,15 @@ class DendrogramDisplay(Display):
     ) -> None:
         n_rows = len(children) + 1
         self.children, self.heights = np.asarray(children, np.intp), heights
-        self.labels = check_per_row(labels, None, n_rows, "labels")
-        self.sample_names, self.y = (
-            None if values is None else check_per_row(values, None, n_rows, name)
-            for name, values in [("sample_names", sample_names), ("y", y)]
+        self.labels, self.sample_names, self.y = check_together(
+            n_rows, labels=labels, sample_names=sample_names, y=y
         )
 
     @classmethod
     def from_estimator(
         cls,
         estimator: Estimator,
+        X: Table = None,
         *,
         sample_names: Table = None,
         y: Table = None,
@@ -101,10 +109,15 @@ class DendrogramDisplay(Display):
             Already fitted, perhaps in a Pipeline or a search. scikit-learn's keeps
             heights only with ``compute_distances=True``. Without them, the axis counts
             the clusters that are left.
+        X : array-like of shape (n_samples, n_features), default=None
+            The fitted table, for its pandas index. Choosers and HierarchicalClustering
+            keep that themselves, unless an earlier step of a Pipeline drops it.
         sample_names : array-like of shape (n_samples,), default=None
-            The names of the leaves. By default their positions, or their groups.
+            The names of the leaves. By default the fitted table's index, or else their
+            groups or their positions.
         y : array-like of shape (n_samples,), default=None
-            Known groups. A leaf of several rows names the most frequent one.
+            Known groups. A leaf of several rows names the most frequent one. Like
+            `sample_names`, a Series in another order than the table is a ValueError.
         ax, **options
             As in :meth:`plot`.
 
@@ -113,36 +126,53 @@ class DendrogramDisplay(Display):
         DendrogramDisplay
             The display.
         """
-        display = cls._read(take_apart(estimator), sample_names, y)
-        return display.plot(ax, **options)
+        fitted = take_apart(estimator)
+        _check_tree(fitted.clusterer)
+        index, n_rows = fitted_index(fitted), len(np.asarray(fitted.labels))
+        if X is not None:
+            clustering = Clustering.from_estimator(estimator, X)
+            if not clustering.is_stored:
+                raise ValueError(
+                    "A dendrogram shows the fitted rows, so X must be those, in the "
+                    "same order."
+                )
+            index = row_index(clustering.X) if index is None else index
+        sample_names, y = check_against_fit(
+            n_rows,
+            index,
+            "Pass the fitted DataFrame as X",
+            sample_names=sample_names,
+            y=y,
+        )
+        if sample_names is None and names_rows(index):
+            sample_names = index
+        return cls._read(fitted, sample_names, y).plot(ax, **options)
 
     @classmethod
-    def _read(cls, fitted: Fitted, sample_names: Table, y: Table) -> Self:
+    def _read(cls, fitted: Fitted, sample_names: Array | None, y: Array | None) -> Self:
         tree, selection = fitted.clusterer, fitted.selection
-        if not has_tree(tree):
-            raise TypeError(
-                f"{type(tree).__name__} has stored no whole tree. Use "
-                "HierarchicalClustering, or AgglomerativeClustering with "
-                "compute_full_tree=True. A comparison takes it as "
-                "clusterers={'Ward': HierarchicalClustering()}."
-            )
         if hasattr(tree, "linkage_matrix_"):
             children, heights = tree.linkage_matrix_[:, :2], tree.linkage_matrix_[:, 2]
         else:
             children, heights = tree.children_, getattr(tree, "distances_", None)
+        remark = ""
         if selection is not None and (rows := selection.fitted_rows) is not None:
-            # Strays were left out of the tree, so the other rows keep their numbers.
             n_rows = len(selection.labels)
-            names = np.arange(n_rows) if sample_names is None else sample_names
-            sample_names = check_per_row(names, None, n_rows, "sample_names")[rows]
-            y = None if y is None else check_per_row(y, None, n_rows, "y")[rows]
-        return cls(
+            if sample_names is None and y is None:  # the rows keep their numbers
+                sample_names = np.arange(n_rows)
+            sample_names = None if sample_names is None else sample_names[rows]
+            y = None if y is None else y[rows]
+            if unfitted := say_unfitted(selection):
+                remark = f"{len(rows):,} of {n_rows:,} rows ({unfitted})"
+        display = cls(
             children=children,
             heights=heights,
             labels=tree.labels_,
             sample_names=sample_names,
             y=y,
         )
+        display._remark = remark
+        return display
 
     def plot(
         self,
@@ -215,8 +245,9 @@ class DendrogramDisplay(Display):
             handles, entries = zip(*coloring.entries(), strict=True)
             title = "Known group" if coloring.is_known else "Cluster"
             side_legend(ax, handles, entries, title=title, ncols=legend_columns)
-        if n_leaves < len(codes):
-            note(ax, f"the top {n_leaves} branches, with their numbers of rows")
+        top = f"the top {n_leaves} branches, with their numbers of rows"
+        notes = [self._remark, top * (n_leaves < len(codes))]
+        note(ax, "\n".join(filter(None, notes)))
         return self
 
     def _count_leaves(self, max_leaves: int | str, polar: bool) -> int:
@@ -269,6 +300,16 @@ class DendrogramDisplay(Display):
                 else text or str(rows[0])
             )
         return texts
+
+
+def _check_tree(clusterer: Estimator) -> None:
+    if not has_tree(clusterer):
+        raise TypeError(
+            f"{type(clusterer).__name__} has stored no whole tree. Use "
+            "HierarchicalClustering, or AgglomerativeClustering with "
+            "compute_full_tree=True. A comparison takes it as "
+            "clusterers={'Ward': HierarchicalClustering()}."
+        )
 
 
 def has_tree(clusterer: Estimator) -> bool:

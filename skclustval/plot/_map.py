@@ -19,12 +19,8 @@ from skclustval._inspection import (
 from skclustval._typing import Array, Estimator, MetricLike, Table
 from skclustval.plot._coloring import Coloring, color_rows
 from skclustval.plot._display import Display
-from skclustval.plot._map_marks import (
-    draw_ellipse,
-    draw_loadings,
-    draw_names,
-    spread_out,
-)
+from skclustval.plot._map_marks import draw_ellipse, draw_loadings, spread_out
+from skclustval.plot._point_names import draw_names
 from skclustval.plot._style import (
     INK,
     MARKERS,
@@ -159,8 +155,8 @@ class ClusterMapDisplay(Display):
         components : pair of int, default=(1, 2)
             The components to draw, counted from 1.
         sample_names : array-like of shape (n_samples,), default=None
-            Written beside the points, except where a name is None or empty. Of more
-            than 200, the outermost are written.
+            Written beside the points, except where a name is None or empty. Repeats
+            that lie together share one. Up to 200 are written, as far as there is room.
         embedding : array-like of shape (n_samples, 2), default=None
             Your own coordinates, such as UMAP's, to draw in place of the components.
         ax, **options
@@ -304,10 +300,10 @@ class ClusterMapDisplay(Display):
         open_frame(ax)
         notes = [self._remark]
         if len(self.points) < (self.n_samples or 0):
-            notes.append(f"{len(self.points):,} of {self.n_samples:,} rows")
-        if self.sample_names is not None:
-            notes.append(draw_names(ax, self.points, self.sample_names))
+            notes.insert(0, f"{len(self.points):,} of {self.n_samples:,} rows")
         note(ax, *notes)
+        if self.sample_names is not None:
+            note(ax, *notes, draw_names(ax, self.points, self.sample_names))
         return self
 
     def _name_axis(self, at: int) -> str:

@@ -1,4 +1,4 @@
-"""What is drawn over a map's points: badges, arrows, ellipses and names."""
+"""What is drawn over a map's points: badges, arrows and ellipses."""
 
 from __future__ import annotations
 
@@ -7,14 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.stats import chi2
 
-from skclustval._input import is_missing
 from skclustval._typing import Array
 from skclustval.plot._style import INK, MUTED, SMALL, literals, require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-MAX_SAMPLE_NAMES = 200
 
 
 def draw_ellipse(ax: Axes, points: Array, level: float, color: str) -> None:
@@ -34,17 +31,6 @@ def draw_ellipse(ax: Axes, points: Array, level: float, color: str) -> None:
     )
     ax.add_patch(ellipse)
     ax.autoscale_view()
-
-
-def draw_names(ax: Axes, points: Array, names: Array) -> str:
-    """Name the points that have a name, and say so if that leaves some out."""
-    rows = np.flatnonzero([not is_missing(name) and name != "" for name in names])
-    remoteness = np.hypot(*(points[rows] - points.mean(axis=0)).T)
-    shown = np.sort(rows[np.argsort(-remoteness, kind="stable")[:MAX_SAMPLE_NAMES]])
-    for point, text in zip(points[shown], literals(names[shown], 20), strict=True):
-        ax.annotate(text, point, (3, 3), textcoords="offset points", fontsize=6.5)
-    ax.margins(0.08)
-    return f"the outermost {len(shown)} are named" * (len(shown) < len(rows))
 
 
 def draw_loadings(

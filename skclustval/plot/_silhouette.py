@@ -23,8 +23,9 @@ MAX_STEPS = 1500
 class SilhouetteDisplay(Display):
     """Each row's silhouette, sorted within its cluster.
 
-    Noise is left out. Above 20,000 rows, a sample of each cluster is measured against
-    all rows. Of more than 40 clusters, the largest are drawn.
+    Noise is left out, and so are the scans that a comparison set aside. Above 20,000
+    rows, a sample of each cluster is measured against all rows. Of more than 40
+    clusters, the largest are drawn.
 
     Parameters
     ----------
@@ -143,7 +144,7 @@ class SilhouetteDisplay(Display):
                 found.widths[order], np.bincount(found.codes).cumsum()[:-1]
             ),
             names=clustering.names,
-            sizes=clustering.sizes,
+            sizes=found.sizes,
             mean=found.mean,
         )._of(clustering)
 

@@ -42,7 +42,9 @@ class Findings:
         sample_names: Array | None,
         y: Array | None,
         cluster_names: Any,
+        prepared_by: list[str],
     ) -> None:
+        self.prepared_by = prepared_by
         self.clustering, self.estimator = clustering, estimator
         self.fitted = None if estimator is None else take_apart(estimator)
         self.selection = self.fitted and self.fitted.selection
@@ -94,6 +96,7 @@ class Findings:
             "rows": origin and origin.kind,
             "new_rows": self._new_rows(),
             "drivers": self.portraits.drivers() if self.portraits else [],
+            "prepared_by": self.prepared_by,
             "identifiers": getattr(clustering.description, "identifiers", []),
             "unknowns": getattr(clustering.description, "unknowns", {}),
             "adjusted_rand": None,

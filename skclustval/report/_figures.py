@@ -178,6 +178,8 @@ def _draw(display: Any) -> Picture:
     title, caption = CAPTIONS[type(display)]
     if getattr(display, "axis_names", None):
         caption = "The rows on the embedding that was given."
+    if is_signal and display.profiles.description.is_signal:
+        caption += " The signals are the prepared ones."
     if isinstance(display, IndexCurveDisplay) and len(display.axes_) >= MAX_CURVES:
         caption += " Of a larger vote, the first eight indices are drawn."
     return Picture(title, caption, uri, size[0])

@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 
 from skclustval._base import Versioned
-from skclustval._inspection import EVERY_ROW, Clustering, read_embedding
+from skclustval._inspection import (
+    EVERY_ROW,
+    Clustering,
+    describe_prepared,
+    read_embedding,
+    say_unfitted,
+)
 from skclustval._selection.text import WIDTH, summarise
 from skclustval._typing import Array, MetricLike, Table
 from skclustval.plot._style import color_of, ink_on, require
@@ -36,7 +42,8 @@ class ClusterReport(Versioned):
         space, such as unscaled ones for a model of scaled ones, are a ValueError.
     describe : table or list of str, default=None
         What to describe the clusters by, with a row for each row of X: any columns,
-        or texts. By default it is X, as it is before any step of a Pipeline.
+        or texts. By default it is X, as it is before any step of a Pipeline. But
+        signals are described after those steps that keep their columns.
     feature_names : list of str, default=None
         Names for the columns that describe, such as the words of a TF-IDF matrix.
     embedding : array-like of shape (n_samples, 2), default=None
@@ -104,6 +111,7 @@ class ClusterReport(Versioned):
             read.description = read_description(
                 read, describe, feature_names, clustering
             )
+        steps = describe_prepared(read) if describe is None else []
         indexed = [table for table in (describe, read.X) if hasattr(table, "iloc")]
         if sample_names is None and indexed:
             sample_names = np.fromiter(indexed[0].index, object, read.n_rows)
@@ -113,7 +121,7 @@ class ClusterReport(Versioned):
             for name, values in [("sample_names", sample_names), ("y", y)]
         )
         self.title = title
-        self._findings = Findings(read, estimator, names, groups, cluster_names)
+        self._findings = Findings(read, estimator, names, groups, cluster_names, steps)
         self._facts = self._findings.to_dict()
 
     def profiles(self) -> dict[str, Array]:
@@ -215,6 +223,7 @@ class ClusterReport(Versioned):
               with each cluster's ``fitted_share``, ``share`` and ``n_outside``;
             - ``drivers``: the columns that differ most among the clusters, each with
               its ``name`` and the share of its variance that is ``explained``;
+            - ``prepared_by``: the steps after which signals are described, if any;
             - ``identifiers``: the columns that were left out of the descriptions;
             - ``unknowns``: for each column, any codes that were read as missing;
             - ``n_clusters``, ``n_samples``, ``n_noise``, ``metric``, the mean
@@ -303,6 +312,9 @@ class ClusterReport(Versioned):
             has_rules=portraits is not None,
             has_columns=portraits is not None and portraits.has_columns,
             every_row=EVERY_ROW,
+            n_faulty=int(findings.clustering.is_faulty.sum()),
+            is_sampled=findings.silhouettes and findings.silhouettes.is_sampled,
+            unfitted=say_unfitted(findings.selection) * findings.clustering.is_stored,
             views=views,
             checks=checks,
         )

@@ -63,7 +63,9 @@ def give_verdict(
     return {
         "headline": _headline(facts),
         "rows": _say_rows(facts, fitted),
-        "drivers": _say_drivers(facts["drivers"]),
+        "drivers": _add_preparation(
+            _say_drivers(facts["drivers"]), facts["prepared_by"]
+        ),
         "method": choice.method,
         "certainty": " ".join(certainty).strip(),
         "second": choice.second,
@@ -128,6 +130,15 @@ def _say_drivers(drivers: list[dict[str, Any]]) -> str | None:
         return f"The clusters differ clearly in only one column: {drivers[0]['name']}."
     names = [driver["name"] for driver in drivers[:3]]
     return f"The clusters differ most in {text.listed(names)}."
+
+
+def _add_preparation(drivers: str | None, steps: list[str]) -> str | None:
+    if not steps:
+        return drivers
+    return (
+        f"{drivers or ''} Bands, rules and profiles are those of the signals after "
+        f"{text.listed(steps)}. For the raw ones, pass their table as describe=."
+    ).lstrip()
 
 
 def _separation(

@@ -112,8 +112,9 @@ def test_names_stand_at_their_points(blobs):
     names = np.array([None, "", *(f"s{row}" for row in range(2, 90))])
     display = ClusterMapDisplay.from_labels(*blobs, sample_names=names)
     written = display.ax_.texts[3:]
-    assert [text.get_text() for text in written] == list(names[2:])
-    assert_allclose([text.xy for text in written], display.points[2:])
+    rows = [int(text.get_text()[1:]) for text in written]
+    assert len(set(rows)) == len(rows) > 70
+    assert_allclose([text.xy for text in written], display.points[rows])
 
 
 def test_known_groups_colour_the_map_and_clusters_are_markers(blobs):

@@ -110,8 +110,10 @@ def _shown(results: dict[str, Any], titles: dict[str, str]) -> dict[str, Any]:
 
 def _known_table(known: Bunch) -> str:
     heading = (
-        f"The first variant against the known groups: accuracy {known.accuracy:.3f}, "
-        f"adjusted\nmutual information {known.adjusted_mutual_info:.3f}."
+        "The first variant against the known groups of "
+        f"{known.confusion_matrix.sum():,} compared samples: accuracy "
+        f"{known.accuracy:.3f}, adjusted mutual information "
+        f"{known.adjusted_mutual_info:.3f}."
     )
     if not np.isnan(own := known.known_silhouette):
         heading += f" The known groups' own silhouette is {own:.3f}."
@@ -121,4 +123,4 @@ def _known_table(known: Bunch) -> str:
             columns[str(label)] = counts[:MAX_ROWS]
     for name in ("sensitivity", "specificity", "precision", "f1"):
         columns[name] = known[name][:MAX_ROWS]
-    return f"{heading}\n{table(columns)}"
+    return f"{paragraph(heading)}\n{table(columns)}"

@@ -8,7 +8,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from skclustval._input import check_integer, check_option, count_rows, take_rows
+from skclustval._input import (
+    check_integer,
+    check_option,
+    count_rows,
+    row_index,
+    take_rows,
+)
 from skclustval._null import Level
 from skclustval._selection import (
     Candidate,
@@ -321,6 +327,7 @@ class ClusteringComparison(Chooser):
             doubts=tuple(self.doubts_),
             strays=self.stray_rows_,
             fitted_rows=None if is_whole else rows,
+            index=row_index(X),
             curves=self.curves_,
             known_groups=getattr(self, "known_groups_", None),
         )
