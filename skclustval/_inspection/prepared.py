@@ -9,7 +9,7 @@ from sklearn.preprocessing import FunctionTransformer
 from skclustval._input import NOISE, count_columns, is_table, take_rows
 from skclustval._inspection.clustering import Clustering
 from skclustval._inspection.description import Description
-from skclustval._inspection.features import Profiles
+from skclustval._inspection.features import LEAST_SIGNAL_LENGTH, Profiles
 from skclustval._pipelines import transform_through
 from skclustval._typing import Array, Estimator
 from skclustval.preprocessing import TablePreparer
@@ -57,7 +57,8 @@ def _is_signal(clustering: Clustering, raw: Description) -> bool:
         return False
     if not raw.is_numeric or raw.terms is not None or sparse.issparse(X):
         return False
-    return Profiles(clustering, np.empty(0, np.intp)).is_signal
+    is_long = len(raw.names) >= LEAST_SIGNAL_LENGTH
+    return is_long and Profiles(clustering, np.empty(0, np.intp)).is_signal
 
 
 def _kept(step: Estimator, width: int, new_width: int) -> Array | None:
