@@ -34,6 +34,7 @@ from skclustval._input.estimators import (
     check_columns,
     check_estimator_input,
     check_is_instance,
+    refuse_row,
     shielded,
 )
 from skclustval._input.features import (
@@ -122,6 +123,7 @@ __all__ = [
     "numeric_view",
     "read_column",
     "read_only",
+    "refuse_row",
     "row_index",
     "shielded",
     "split_columns",

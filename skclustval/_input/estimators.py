@@ -19,6 +19,8 @@ def check_estimator_input(
     estimator: Estimator, X: Table, *, reset: bool, allow_nan: bool = False
 ) -> Matrix:
     """Check features, and record or compare their number and names."""
+    if not reset:
+        refuse_row(estimator, X)
     matrix = check_features(X, allow_nan=allow_nan)
     if reset:
         mend_large_integers(X, matrix, may_shift=False)
@@ -29,11 +31,33 @@ def check_estimator_input(
 def check_columns(estimator: Estimator, X: Table, *, reset: bool) -> Table:
     """Record or compare only the columns: X may have any cells, or be texts."""
     X = as_indexable(X)
+    if not reset:
+        refuse_row(estimator, X)
     if is_table(X):
         # scikit-learn refuses repeated names, so such columns go by position.
         seen = np.empty((1, X.shape[1])) if has_repeated_names(X) else X
-        validate_data(estimator, seen, reset=reset, skip_check_array=True)
+        try:
+            validate_data(estimator, seen, reset=reset, skip_check_array=True)
+        except ValueError as error:
+            fitted = set(getattr(estimator, "feature_names_in_", ()))
+            if not fitted or not fitted <= set(column_names(X) or ()):
+                raise
+            raise ValueError(
+                f"{error}\nX has all the columns of fit, so select them: "
+                "X[list(model.feature_names_in_)]."
+            ) from None
     return X
+
+
+def refuse_row(estimator: Estimator, X: Table) -> None:
+    """Refuse one row of a pandas table that comes as a Series."""
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    is_series = hasattr(type(X), "iloc") and X.ndim == 1
+    if names and is_series and len(X) == len(names) and list(X.index) == names:
+        raise ValueError(
+            "X is one row as a Series, and a table is needed. Select it with two pairs "
+            "of brackets: df.iloc[[0]] in place of df.iloc[0]."
+        )
 
 
 def check_is_instance(estimator: Estimator) -> None:

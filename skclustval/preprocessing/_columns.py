@@ -1,5 +1,6 @@
 """Decide what becomes of each column, and keep the reasons."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -9,10 +10,16 @@ from skclustval._input import Cells, missing_mask
 from skclustval._statistics import FEW_LEVELS
 from skclustval._typing import Array
 from skclustval.preprocessing._amounts import Scale, spare_rare_groups, tame
-from skclustval.preprocessing._reading import Reader, find_reader, is_identifier
+from skclustval.preprocessing._reading import (
+    EITHER_ORDER,
+    Reader,
+    find_reader,
+    is_identifier,
+    may_be_codes,
+)
 from skclustval.preprocessing._relevance import find_repeats, weigh
 
-KINDS = ("number", "amount", "category", "unchanged", "drop")
+KINDS = ("number", "amount", "date", "category", "unchanged", "drop")
 YEARS = np.arange(1900, 2101)
 
 
@@ -26,11 +33,13 @@ class Treatment:
     weight: float = 1.0
     #: The user has named this column, so it stays.
     is_given: bool = False
+    may_be_codes: bool = False
     n_levels: int = 0
     n_blank: int = 0
     n_wild: int = 0
     scale: Scale = field(default_factory=Scale)
-    why_dropped: str = ""
+    #: Why it is dropped, or counts less.
+    reason: str = ""
 
     @property
     def is_nominal(self) -> bool:
@@ -48,7 +57,7 @@ class Treatment:
         return [f"_{one}" for one in self.reader.levels] if self.is_nominal else [""]
 
     def drop(self, reason: str) -> None:
-        self.weight, self.why_dropped = 0.0, reason
+        self.weight, self.reason = 0.0, reason
 
     def scores(self, column: Cells) -> Array:
         """Give the cells as standard scores or as codes, with the wild ones."""
@@ -73,17 +82,24 @@ def examine(name: str, column: Cells, kind: str | None, is_given: bool) -> Treat
     one.n_levels, n_known = len(levels), np.count_nonzero(np.isfinite(values))
     if kind == "drop":
         one.drop("as asked")
+    elif reader.fault and not (is_given and reader.levels):
+        if is_given:
+            raise ValueError(
+                f"kinds or weights names column {name!r}, which cannot be used "
+                f"({reader.fault}). Drop it, or turn it into numbers first."
+            )
+        if reader.fault == EITHER_ORDER:
+            warnings.warn(f"Column {name!r} is dropped: {reader.fault}.", stacklevel=2)
+        one.drop(reader.fault)
     elif not n_known and kind and not missing_mask(column.values).all():
         raise ValueError(
-            f"kinds calls column {name!r} {kind!r}, but it holds no number. Call it a "
-            "'category', or drop it."
+            f"kinds calls column {name!r} {kind!r}, but it holds no {reader.kind}. "
+            "Call it a 'category', or drop it."
         )
     elif not n_known:
         one.drop("no cell holds a value")
     elif kind == "unchanged":
         one.kind = kind
-    elif reader.fault and not (is_given and reader.levels):
-        one.drop(reader.fault)
     elif len(levels) == 1:
         one.drop("all rows have the same value")
     elif 2 * n_known < len(values) and not is_given:
@@ -100,6 +116,7 @@ def examine(name: str, column: Cells, kind: str | None, is_given: bool) -> Treat
     else:
         if one.kind == "number" and kind is None and np.isin(levels, YEARS).all():
             one.kind = "year"
+        one.may_be_codes = one.kind == "number" and may_be_codes(values)
         is_free = kind is None and one.kind in ("number", "duration")
         one.scale = Scale.of(values, None if is_free else kind == "amount")
         if one.scale.knee is not None and one.kind == "number":
@@ -121,25 +138,28 @@ def compare(treatments: Sequence[Treatment], columns: Sequence[Cells]) -> None:
     has_few = is_nominal | [one.n_levels <= FEW_LEVELS + 1 for one in treatments]
     repeats = find_repeats(V, is_nominal, has_few)
     for at, source in repeats.items():
-        if not treatments[at].is_given:
-            treatments[at].drop(f"it repeats {treatments[source].name}")
+        one, other = treatments[at], treatments[source]
+        is_finer = one.is_nominal and one.n_levels > other.n_levels
+        if not one.is_given:
+            one.drop(f"it {'subdivides' if is_finer else 'repeats'} {other.name}")
     left = [at for at, one in enumerate(treatments) if one.weight]
     is_measured = np.array([treatments[at].is_measured for at in left])
-    weights = weigh(V[:, left], is_nominal[left], is_measured)
-    for at, weight in zip(left, weights.round(2).tolist(), strict=True):
+    names = [treatments[at].name for at in left]
+    are_codes = np.array([treatments[at].may_be_codes for at in left])
+    weights, reasons = weigh(
+        V[:, left], is_nominal[left], is_measured, are_codes, names
+    )
+    for at, weight, reason in zip(left, weights.round(2), reasons, strict=True):
         # A group that moved the limits may be too rare to show as dependence.
         if treatments[at].is_given or scales[at].limits != scales[at].fences:
             continue
-        if weight:
-            treatments[at].weight = weight
-        else:
-            treatments[at].drop("it is unrelated to the other columns")
+        treatments[at].weight, treatments[at].reason = float(weight), reason
 
 
 def describe(one: Treatment) -> Iterator[str]:
     """Say what is done to a column, and why."""
     if not one.weight:
-        yield f"dropped: {one.why_dropped}"
+        yield f"dropped: {one.reason}"
         return
     if one.is_nominal:
         yield f"a feature for each of {len(one.reader.levels)} levels"
@@ -149,6 +169,8 @@ def describe(one: Treatment) -> Iterator[str]:
         yield "skewed, so on a log scale"
     else:
         yield "coded as two values" if one.kind == "flag" else "standardised"
+    if one.reader.is_day_first is not None:
+        yield f"read with the {'day' if one.reader.is_day_first else 'month'} first"
     if one.scale.sentinels:
         yield (
             " and ".join(f"{c:.12g}" for c in one.scale.sentinels) + " read as missing"
@@ -156,5 +178,5 @@ def describe(one: Treatment) -> Iterator[str]:
     counts = {"missing": one.n_blank, "wild": one.n_wild}
     if filled := [f"{count:,} {what}" for what, count in counts.items() if count]:
         yield f"{' and '.join(filled)} filled"
-    if one.weight < 1 and not one.is_given:
-        yield "goes only partly with the others"
+    if one.reason:
+        yield one.reason

@@ -19,6 +19,7 @@ from skclustval._input import (
     count_rows,
     find_columns,
     is_table,
+    refuse_row,
     split_columns,
     take_rows,
 )
@@ -32,11 +33,12 @@ from skclustval.preprocessing._columns import (
     examine,
 )
 from skclustval.preprocessing._filling import fill, find_donors
+from skclustval.preprocessing._reading import hash_cells
 
 #: A longer table is judged by a random sample of this size.
 MAX_ROWS = 5000
-#: So many wild cells in a column of new rows, if they are most, are no slips.
-MANY_WILD = 5
+#: So many wild or unreadable cells in a column, if they are most, are no slips.
+MANY = 5
 
 
 class TablePreparer(TransformerMixin, VersionedEstimator):
@@ -55,8 +57,8 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
     ----------
     kinds : dict, default=None
         How to treat some columns, by name or position: as a "number" (standardised), an
-        "amount" (on a log scale) or a "category", left "unchanged" but for its missing
-        cells, or "drop". Unless dropped, these columns have the weight 1.
+        "amount" (on a log scale), a "date" or a "category", left "unchanged" but for
+        its missing cells, or "drop". Unless dropped, these columns have the weight 1.
     weights : dict, default=None
         The weights of some columns, by name or position. A column's features are
         multiplied by its weight, and 0 drops it.
@@ -129,9 +131,7 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
         ]
         usable = [at for at, one in enumerate(treatments) if one.weight]
         if not usable:
-            reasons = "; ".join(
-                f"{one.name}: {one.why_dropped}" for one in treatments[:5]
-            )
+            reasons = "; ".join(f"{one.name}: {one.reason}" for one in treatments[:5])
             raise ValueError(
                 f"No column of X can tell its {count_rows(X)} sample(s) apart "
                 f"({reasons}). Vectorise texts first, or say what a column holds with "
@@ -162,10 +162,14 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
             Finite numbers, in the order of `get_feature_names_out`.
         """
         check_is_fitted(self)
+        refuse_row(self, X)
         columns = split_columns(as_indexable(X))
         check_columns(self, X, reset=False)
         Z = self._encode(columns)
-        fill(Z, self._donors)
+        is_incomplete, names = np.isnan(Z).any(axis=1), np.zeros(len(Z))
+        for at in np.flatnonzero(np.isin(self.kinds_, ["identifier", "text"])):
+            names[is_incomplete] += hash_cells(columns[at].values[is_incomplete])
+        fill(Z, self._donors, names)
         return Z
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -236,13 +240,26 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
         scores = [one.scores(columns[at]) for at, one in self._kept.items()]
         V, is_wild = tame([one.scale for one in kept], scores)
         for one, count in zip(kept, is_wild.sum(axis=0), strict=True):
-            if count >= max(len(V) / 2, MANY_WILD):
+            if count >= max(len(V) / 2, MANY):
                 warnings.warn(
                     f"{count:,} of the {len(V):,} cells in column {one.name!r} lie far "
                     "from those seen in fit, and were replaced as wild. Check the "
                     "column's unit, or fit again.",
                     stacklevel=2,
                 )
+        for (at, one), is_lost in zip(
+            self._kept.items(), np.isnan(scores), strict=True
+        ):
+            if is_lost.sum() >= (most := max(np.sum(~is_lost), MANY)):
+                unread = one.reader.find_unread(columns[at].values[is_lost])
+                if len(unread) >= most:
+                    warnings.warn(
+                        f"{len(unread):,} of the {len(V):,} cells in column "
+                        f"{one.name!r}, such as {unread[0]!r}, are no {one.kind} that "
+                        "fit could read or has seen, and were filled as missing. Write "
+                        "them as in fit, or fit again.",
+                        stacklevel=2,
+                    )
         return np.hstack([one.encode(v) for one, v in zip(kept, V.T, strict=True)])
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -1,10 +1,10 @@
 """Tell what each column holds, and read its cells as numbers or as codes."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 from numbers import Number
 from typing import Any
 
@@ -14,6 +14,7 @@ from scipy import stats
 from skclustval._input import Cells, as_seconds, is_missing, is_temporal
 from skclustval._statistics import FEW_LEVELS
 from skclustval._typing import Array
+from skclustval.preprocessing._dates import find_day_first, spelled_date
 from skclustval.preprocessing._relevance import has_valley
 
 #: A column of texts holds numbers, or dates, if this share of its cells spell one.
@@ -22,6 +23,8 @@ MOSTLY = 0.9
 MIN_LEVEL_ROWS, MAX_LEVELS = 3, 50
 #: Whole numbers name rows if chance would have repeated this many, but hardly any is.
 EXPECTED_REPEATS = 10
+#: They may be codes if they repeat this many times as often as by chance.
+CODE_REPEATS = 30
 #: From so many rows on, an even spread can be told from that of a measurement.
 ROWS_TO_SEE_EVENNESS = 500
 
@@ -39,6 +42,10 @@ _BLANKS = {
     "null",
     "unknown",
 }
+EITHER_ORDER = (
+    "nothing in its dates says whether the day or the month comes first; convert it, "
+    "as with pandas.to_datetime(column, dayfirst=...)"
+)
 _UNITS = re.compile(r"[\s$€£¥%]")
 # A leading zero marks a code, such as a postcode.
 _NUMBER = re.compile(
@@ -58,6 +65,8 @@ class Reader:
     codes: dict[Any, int] | None = None
     levels: list[str] = field(default_factory=list)
     has_decimal_comma: bool = False
+    #: None if no date has settled it, so that new rows still may.
+    is_day_first: bool | None = None
 
     def read(self, cells: Array) -> Array:
         if self.codes is not None:
@@ -65,19 +74,25 @@ class Reader:
             return _convert(cells, lambda cell: codes.get(_key(cell), np.nan))
         if cells.dtype.kind in "mM":
             return (cells - np.zeros((), cells.dtype)) / np.timedelta64(1, "s")
-        if cells.dtype.kind in "biuf":
+        if cells.dtype.kind in "biuf" and self.kind != "date":
             return cells.astype(float)
+        if self.kind == "date" and self.is_day_first is None:
+            return _convert(cells, _date_reader(cells)._number)
         return _convert(cells, self._number)
+
+    def find_unread(self, cells: Array) -> list:
+        """List the cells that hold something, but nothing that can be read."""
+        return _known(cells[np.isnan(self.read(cells))])
 
     def _number(self, cell: Any) -> float:
         if is_missing(cell):
             return np.nan
         if is_temporal(type(cell)):
             return as_seconds(cell)
+        if self.kind == "date":
+            return spelled_date(_key(cell) or "", self.is_day_first)
         if isinstance(cell, Number | np.bool_):
             return float(cell)  # type: ignore[arg-type]
-        if self.kind == "date":
-            return _spelled_date(str(cell))
         return _spelled_number(str(cell), self.has_decimal_comma)
 
 
@@ -86,23 +101,38 @@ def find_reader(column: Cells, kind: str | None) -> Reader:
     cells, order = column
     if order and kind is None:
         return Reader("ordered", codes={_key(c): at for at, c in enumerate(order)})
-    if kind == "category" or (kind is None and order is not None) or cells.ndim > 1:
+    if cells.ndim > 1 or (cells.dtype.kind == "O" and _is_nested(cells)):
+        fault = "its cells are lists or dicts; give each part a column of its own"
+        return Reader("nested", fault, {})
+    if kind == "category" or (kind is None and order is not None):
         return _categories(cells)
-    if cells.dtype.kind in "biufmM":
+    if cells.dtype.kind in ("mM" if kind == "date" else "biufmM"):
         return Reader({"m": "duration", "M": "date"}.get(cells.dtype.kind, "number"))
-    known = [c for c in _listed(cells) if not is_missing(c) and _key(c) not in _BLANKS]
+    known = _known(cells)
     if known and all(is_temporal(type(cell)) for cell in known):
         return Reader("duration" if hasattr(known[0], "total_seconds") else "date")
-    readers = Reader("number"), Reader("number", has_decimal_comma=True), Reader("date")
+    dates = _date_reader(cells)
+    # Whether they are dates at all does not depend on which part is the month.
+    guess = replace(dates, is_day_first=bool(dates.is_day_first))
+    readers = [Reader("number"), Reader("number", has_decimal_comma=True), guess]
+    readers = [guess] if kind == "date" else readers
     counts = [np.count_nonzero(~np.isnan(one.read(cells))) for one in readers]
     # A few whole numbers that are kept as text are codes, whose order means nothing.
     spellings = set(known)
     are_codes = 2 < len(spellings) <= min(
         FEW_LEVELS, len(known) / MIN_LEVEL_ROWS
     ) and all(isinstance(cell, str) and cell.isdigit() for cell in spellings)
-    if kind or (max(counts) >= MOSTLY * len(known) and not are_codes):
-        return readers[int(np.argmax(counts))]
-    return _categories(cells)
+    if not kind and (max(counts) < MOSTLY * len(known) or are_codes):
+        return _categories(cells)
+    if (best := readers[int(np.argmax(counts))]) is not guess:
+        return best
+    is_unsettled = np.isfinite(dates.read(cells)).sum() < MOSTLY * max(counts)
+    return replace(dates, fault=EITHER_ORDER if is_unsettled else "")
+
+
+def hash_cells(cells: Array) -> Array:
+    """Give each cell a whole number that is the same in any batch or container."""
+    return _convert(cells, lambda cell: zlib.crc32(ascii(_key(cell)).encode()))
 
 
 def is_identifier(values: Array) -> bool:
@@ -113,8 +143,7 @@ def is_identifier(values: Array) -> bool:
     if len(distinct) < 2 * EXPECTED_REPEATS:
         return False
     n_repeats = len(values) - len(distinct)
-    # A value has about 1 / gap others within its unit, and each pair counts once.
-    expected = len(distinct) / (2 * np.median(np.diff(distinct)))
+    expected = _expected_repeats(distinct)
     if expected >= EXPECTED_REPEATS * max(n_repeats, 1):
         return True
     if n_repeats or len(values) < ROWS_TO_SEE_EVENNESS:
@@ -122,6 +151,22 @@ def is_identifier(values: Array) -> bool:
     shares = (distinct - distinct[0]) / np.ptp(distinct)
     is_even = stats.kstest(shares, "uniform", method="asymp").pvalue > 0.001
     return is_even and not has_valley(values)
+
+
+def may_be_codes(values: Array) -> bool:
+    """Tell whole numbers that repeat far more than chance would, as postcodes do."""
+    known = values[np.isfinite(values)]
+    distinct = np.unique(known)
+    n_repeats = len(known) - len(distinct)
+    if min(n_repeats, len(distinct)) < 2 or (known % 1).any() or np.ptp(known) > 2**53:
+        return False
+    step = np.gcd.reduce(np.diff(distinct).astype(np.int64))
+    return bool(n_repeats > CODE_REPEATS * _expected_repeats(distinct / step))
+
+
+def _expected_repeats(distinct: Array) -> float:
+    # A value has about 1 / gap others within its unit, and each pair counts once.
+    return float(len(distinct) / (2 * np.median(np.diff(distinct))))
 
 
 def _categories(cells: Array) -> Reader:
@@ -140,6 +185,21 @@ def _categories(cells: Array) -> Reader:
         {key: min(at, len(frequent)) for at, key in enumerate(ranked)},
         [spellings.get(key, str(key)).strip() for key in frequent],
     )
+
+
+def _date_reader(cells: Array) -> Reader:
+    texts = {_key(cell) or "" for cell in _listed(cells) if isinstance(cell, str)}
+    return Reader("date", is_day_first=find_day_first(texts))
+
+
+def _is_nested(cells: Array) -> bool:
+    n_nested = sum(isinstance(cell, list | dict | set | np.ndarray) for cell in cells)
+    return n_nested > 0 and n_nested > len(_known(cells))
+
+
+def _known(cells: Array) -> list:
+    """List the cells that are neither missing nor a word for that."""
+    return [c for c in _listed(cells) if (key := _key(c)) and key not in _BLANKS]
 
 
 def _listed(cells: Array) -> list:
@@ -170,11 +230,3 @@ def _spelled_number(text: str, has_decimal_comma: bool) -> float:
     text = _UNITS.sub("", text).lower()
     text = text.translate(_SWAPPED_MARKS) if has_decimal_comma else text
     return float(text.replace(",", "")) if _NUMBER.fullmatch(text) else np.nan
-
-
-def _spelled_date(text: str) -> float:
-    """Read ISO 8601 only: in 01/02/2024, nothing says which is the month."""
-    try:
-        return as_seconds(datetime.fromisoformat(text.strip()))
-    except ValueError:
-        return np.nan

@@ -11,15 +11,18 @@ blocks are summed. That sees curves and categories as well as lines.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats
 
-from skclustval._statistics import fill_steps
+from skclustval._statistics import FEW_LEVELS, fill_steps
 from skclustval._typing import Array
 
 #: The chance that any of a table's independent columns passes for dependent, about.
 ALPHA = 0.01
+#: Where links are hard to see, one with this p-value is a hint.
+HINT = 0.05
 #: A column enters by so many cosines over its range, less this share at each end.
 #: Ranks would hide a small segment in its tail.
 N_WAVES, EDGE = 4, 0.01
@@ -40,12 +43,29 @@ DEEP = 4.0
 PILED = 0.03
 
 
-def weigh(V: Array, is_nominal: Array, is_measured: Array) -> Array:
-    """Give each column a weight from 0 to 1. V holds numbers or codes, and NaN."""
+class Links(NamedTuple):
+    """How each column, in the rows, goes with each partner."""
+
+    #: The correlations that count: all 0 for a column that may well be independent.
+    r: Array
+    #: All correlations, also those among columns that state one fact.
+    raw: Array
+    is_clear: Array
+    has_hint: Array
+
+
+def weigh(
+    V: Array,
+    is_nominal: Array,
+    is_measured: Array,
+    may_be_codes: Array,
+    names: Sequence[str],
+) -> tuple[Array, list[str]]:
+    """Weigh each column from 0 to 1, and say why. V holds numbers or codes, and NaN."""
     n_levels = np.array([len(np.unique(v[~np.isnan(v)])) for v in V.T])
     is_label = is_nominal | (n_levels == 2)
     partners = np.unique(np.linspace(0, V.shape[1] - 1, MAX_PARTNERS).astype(np.intp))
-    r, is_clear = _dependence(V, is_nominal, partners, n_levels == 2)
+    r, raw, is_clear, has_hint = _dependence(V, is_nominal, partners, n_levels == 2)
     # Two flags that only go with each other, such as two consents, are no segments.
     second = np.sort(np.c_[np.zeros(len(r)), r * is_clear])[:, -2]
     best = (r * is_clear)[:, is_measured[partners]].max(axis=1, initial=0)
@@ -58,14 +78,34 @@ def weigh(V: Array, is_nominal: Array, is_measured: Array) -> Array:
             weights[at] = 1
     # If the best links barely beat chance, a measurement without one may be as good.
     # To lose it would cost more than to keep one that is noise.
-    if 0 < usual * np.sqrt(len(V)) < PLAIN or not weights.any():
-        for at in np.flatnonzero(is_measured & (weights < UNDECIDED)):
-            if _is_smooth(V[:, at]):
+    is_faint, is_unsure = 0 < usual * np.sqrt(len(V)) < PLAIN, weights < UNDECIDED
+    if is_faint or not weights.any():
+        # Where other columns can stand in, dates and what may be codes need a hint.
+        for at in np.flatnonzero(is_measured & is_unsure):
+            if _is_smooth(V[:, at]) and not (is_faint and may_be_codes[at]):
                 weights[at] = UNDECIDED
-    if not weights.any():
-        return np.ones(len(weights))
-    weights /= weights.max()
-    return np.where(weights < LEAST_WEIGHT, 0, weights)
+        has_many = ~is_nominal & (n_levels > FEW_LEVELS)
+        weights[is_faint & is_unsure & has_hint & has_many] = UNDECIDED
+    weights = weights / weights.max() if weights.any() else np.ones(len(weights))
+    weights[weights < LEAST_WEIGHT] = 0
+    return weights, [
+        _explain(weight, own, links.max(), names[partners[links.argmax()]])
+        for weight, own, links in zip(weights, strength, raw * is_clear, strict=True)
+    ]
+
+
+def _explain(weight: float, strength: float, closest: float, partner: str) -> str:
+    if round(weight, 2) == 1:
+        return ""
+    if weight and (strength or closest):
+        return "goes only partly with the others"
+    if weight:
+        return "shows no clear link, but may have one"
+    if closest >= STRONG:
+        return f"it goes with {partner}, but too little with the rest"
+    if closest or strength:
+        return "it goes only faintly with the other columns"
+    return "it is unrelated to the other columns"
 
 
 def find_repeats(V: Array, is_nominal: Array, has_few: Array) -> dict[int, int]:
@@ -76,6 +116,8 @@ def find_repeats(V: Array, is_nominal: Array, has_few: Array) -> dict[int, int]:
     repeats: dict[int, int] = {}
     # Of two equal columns, the one with more cells stays, or else the first.
     for at in np.argsort(np.isnan(V).sum(axis=0), kind="stable")[::-1].tolist():
+        if at in repeats:
+            continue
         if has_few[at]:
             sources = _sources(V, at, is_nominal)
         else:
@@ -85,8 +127,22 @@ def find_repeats(V: Array, is_nominal: Array, has_few: Array) -> dict[int, int]:
             )
             sources = [nearest] if is_same else []
         if others := [one for one in sources if one != at and one not in repeats]:
-            repeats[at], agreement[:, at] = others[0], 0
+            finer = [one for one in others if is_nominal[one] and _groups(V, at, one)]
+            if finer == others:
+                repeats |= dict.fromkeys(finer, at)
+            else:
+                repeats[at] = next(one for one in others if one not in finer)
+                agreement[:, at] = 0
     return repeats
+
+
+def _groups(V: Array, at: int, other: int) -> bool:
+    """Tell whether a column sums up a category of many levels, and so replaces it."""
+    own, others = (
+        np.unique(v[~np.isnan(v)], return_counts=True)[1] for v in V.T[[at, other]]
+    )
+    is_telling = len(own) > 2 and own.max() < 0.9 * own.sum()
+    return is_telling and len(others) > max(len(own), FEW_LEVELS)
 
 
 def _are_same(pair: Array) -> bool:
@@ -133,13 +189,8 @@ def _block(values: Array, is_nominal: bool) -> Array:
     return block / (np.sqrt(np.linalg.norm(block.T @ block)) or 1)
 
 
-def _dependence(
-    V: Array, is_nominal: Array, partners: Array, is_flag: Array
-) -> tuple[Array, Array]:
-    """Give each column's correlations with the partners, and which are clear.
-
-    They are all 0 for a column that may well be independent of the others.
-    """
+def _dependence(V: Array, is_nominal: Array, partners: Array, is_flag: Array) -> Links:
+    """Measure and test each column's dependence on the partners."""
     blocks = [_block(v, one) for v, one in zip(V.T, is_nominal, strict=True)]
     shared = _shared_squares(blocks, [blocks[at] for at in partners])
     # Each row's product with itself adds to that sum, also for independent columns.
@@ -162,10 +213,13 @@ def _dependence(
     overlap = np.einsum("ij,ij->i", counts @ shared[partners], counts)
     totals = [(counts * one).sum(axis=1) for one in (shared, chance, len(V) * usual)]
     freedom = totals[2] ** 2 / np.where(overlap > 0, overlap, 1)
-    with_all = _tail(totals[0], totals[1], freedom) < level
-    r = np.sqrt(counts * np.maximum(shared - chance, 0))
-    r[~(with_one | with_all)] = 0
-    return r, p_pairs < ALPHA / len(partners)
+    p_all = _tail(totals[0], totals[1], freedom)
+    raw = np.sqrt(np.maximum(shared - chance, 0))
+    raw[partners, np.arange(len(partners))] = 0
+    r = raw * counts * (with_one | (p_all < level))[:, None]
+    p_least = np.where(counts, p_pairs, 1).min(axis=1) * len(partners)
+    has_hint = np.minimum(p_all, p_least) < HINT
+    return Links(r, raw, p_pairs < ALPHA / len(partners), has_hint)
 
 
 def _shared_squares(blocks: Sequence[Array], others: Sequence[Array]) -> Array:

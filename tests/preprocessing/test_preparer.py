@@ -19,6 +19,7 @@ CLEAN = pd.DataFrame(MADE.clean).add_prefix("x")
 RNG = np.random.default_rng(0)
 PRICES = RNG.lognormal(7, 1, N).round(2)
 DAYS = pd.Timestamp("2020") + pd.to_timedelta(RNG.integers(0, 900, N), "D")
+TIMES = DAYS + pd.to_timedelta(np.arange(N) * 211, "s")
 
 
 def beside(column, **options):
@@ -96,7 +97,7 @@ def test_a_row_gets_the_same_features_in_any_batch_and_order():
         ([f"called on day {day}" for day in RNG.integers(0, 999, N)], "free text"),
         ("same", "same value"),
         (None, "no cell"),
-        ([[1, 2]] * N, "no cell"),
+        ([[1, 2]] * N, "lists or dicts"),
         (CLEAN["x0"].where(np.arange(N) < 40), "90% of its cells"),
         (np.exp(CLEAN["x1"] / 9), "repeats x1"),
         (pd.qcut(CLEAN["x2"], 4), "repeats x2"),
@@ -119,6 +120,13 @@ def test_useless_columns_are_dropped_with_a_reason(column, reason):
         (["n/a", " ", *PRICES[2:]], [np.nan, np.nan, *PRICES[2:]]),
         ([np.inf, *PRICES[1:]], [np.nan, *PRICES[1:]]),
         (DAYS.strftime("%Y-%m-%d"), DAYS),
+        *[
+            (DAYS.strftime(form), DAYS)
+            for form in ("%m/%d/%Y", "%d.%m.%Y", "%d/%m/%y", "%Y/%m/%d", "%d-%b-%y")
+        ],
+        (DAYS.strftime("%B %d, %Y"), DAYS),
+        (TIMES.strftime("%m/%d/%Y %I:%M:%S %p"), TIMES),
+        (TIMES.strftime("%Y-%m-%dT%H:%M:%SZ"), TIMES),
         (DAYS.date, DAYS),
         (DAYS.tz_localize("UTC"), DAYS),
         (DAYS.to_period("D"), DAYS),
@@ -174,6 +182,76 @@ def test_rows_in_other_units_are_not_mended_silently():
         preparer.transform(CLEAN.assign(x2=CLEAN["x2"] + 1000))
 
 
+def test_dates_that_may_be_read_in_two_ways_are_not_guessed():
+    unsettled = [f"{1 + row % 12}/{1 + row % 7}/2024" for row in range(N)]
+    with pytest.warns(UserWarning, match="'it' is dropped.*day or the month"):
+        assert beside(unsettled).weights_[-1] == 0
+    assert (
+        beside([f"1.{row % 5}.{10 + row % 3}" for row in range(N)]).kinds_[-1] != "date"
+    )
+
+
+def test_new_dates_are_read_in_the_order_of_fit_or_else_in_their_own():
+    def written(form, rows=slice(None)):
+        return pd.DataFrame({"it": DAYS.strftime(form)})[rows]
+
+    iso, day_first = (TablePreparer().fit(written(f)) for f in ("%Y-%m-%d", "%d/%m/%Y"))
+    Z, early = alone(DAYS), DAYS.day <= 12
+    assert_allclose(iso.transform(written("%m/%d/%Y")), Z)
+    assert_allclose(day_first.transform(written("%d/%m/%Y", early)), Z[early])
+    assert_allclose(alone(DAYS.strftime("%Y%m%d").astype(int), kinds={0: "date"}), Z)
+    with pytest.warns(UserWarning, match="'it', such as .* no date"):
+        iso.transform(written("%m/%d/%Y", early))
+
+
+@pytest.mark.parametrize("name", ["channel", "age"])
+def test_a_column_that_is_mostly_unreadable_gets_a_warning(name):
+    preparer = TablePreparer().fit(TABLE)
+    preparer.transform(TABLE.assign(**{name: "n/a"}))  # any warning is an error
+    with pytest.warns(UserWarning, match=f"column '{name}', such as 'pigeon'"):
+        preparer.transform(TABLE.assign(**{name: "pigeon"}))
+
+
+def test_a_weight_on_free_text_is_refused():
+    with pytest.raises(ValueError, match=r"'it', which cannot be used.*free text"):
+        beside([f"u{row}@example.org" for row in range(N)], weights={"it": 2})
+
+
+@pytest.mark.parametrize("has_names", [False, True])
+def test_rows_with_equal_known_cells_get_different_fills(has_names):
+    rng = np.random.default_rng(0)
+    deck = rng.integers(0, 3, 1200)
+    ages = rng.normal(25 + 8 * deck, 10)
+    is_blank = rng.random(1200) < 0.3
+    table = pd.DataFrame({"deck": deck, "age": np.where(is_blank, np.nan, ages)})
+    if has_names:
+        table["name"] = [f"p{row}" for row in range(1200)]
+    preparer = TablePreparer(kinds={"deck": "category", "age": "unchanged"}).fit(table)
+    Z = preparer.transform(table)
+    for level in range(3):
+        fills, real = (Z[(deck == level) & (is_blank == b), -1] for b in (True, False))
+        assert stats.ks_2samp(fills, real).statistic < 0.2
+    if has_names:
+        assert_array_equal(preparer.transform(table[::-3]), Z[::-3])
+
+
+def test_a_filled_category_is_one_of_its_levels():
+    column = pd.Series(list("abcde") * (N // 5)).mask(np.arange(N) % 3 == 0)
+    table = CLEAN.assign(it=column)
+    Z = TablePreparer(kinds={"it": "category"}).fit_transform(table)
+    assert_array_equal(np.count_nonzero(Z[:, -5:], axis=1), 1)
+
+
+def test_of_nested_categories_one_with_many_levels_goes():
+    band = pd.qcut(CLEAN["x0"] + np.arange(N) % 7 / 9, 3, labels=False)
+    fine = [f"m{b}-{row % 8}" for row, b in enumerate(band)]
+    table = CLEAN.assign(drive=band.map("d{}".format), model=fine)
+    for columns in table.columns, table.columns[::-1]:
+        preparer = TablePreparer().fit(table[columns])
+        assert columns[preparer.weights_ == 0].tolist() == ["model"]
+        assert "subdivides drive" in preparer.summary()
+
+
 def test_the_user_overrules_by_column():
     preparer = TablePreparer(
         kinds={"region": "category", "age": "unchanged", 3: "number", "basket": "drop"},
@@ -193,6 +271,7 @@ def test_the_user_overrules_by_column():
         ({"kinds": {"age": "numeric"}}, "must be one of"),
         ({"kinds": ["age"]}, "must be a dict"),
         ({"kinds": {"region": "number"}}, "'region'.*no number"),
+        ({"kinds": {"age": "date"}}, "'age'.*no date"),
         ({"weights": {"age": -1}}, "0 or more"),
         ({"weights": dict.fromkeys(TABLE, 0)}, "No column"),
     ],

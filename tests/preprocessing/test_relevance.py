@@ -52,6 +52,37 @@ def test_unrelated_columns_are_dropped(name):
     assert sum(is_right) >= 19
 
 
+@pytest.mark.parametrize("make", [linked_flags, tenure])
+def test_a_dropped_column_with_a_link_is_not_called_unrelated(make):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(blobs(rng, 3, 150, 4)).add_prefix("x").assign(**make(rng))
+    last = TablePreparer().fit(table).summary().splitlines()[-1]
+    assert f"dropped: it goes with {table.columns[-2]}" in last
+
+
+def test_a_short_table_keeps_a_telling_date_and_no_postcode():
+    kept = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(blobs(rng, 4, 15, 4)).add_prefix("x")
+        days = rng.integers(0, 90, 60) + 300 * (np.arange(60) < 15)
+        table["last"] = np.datetime64("2024-01-01") + days
+        table["zip"] = rng.choice(rng.integers(10**4, 10**5, 200), 60)
+        kept.append(TablePreparer().fit(table).weights_[-2:] > 0)
+    dates, postcodes = np.sum(kept, axis=0)
+    assert dates >= 27 and postcodes <= 5
+
+
+def test_many_missing_cells_in_two_measurements_make_no_clusters():
+    found = []
+    for seed in range(12):
+        rng = np.random.default_rng(100 + seed)
+        X = rng.multivariate_normal([45, 50], [[100, 60], [60, 100]], 300).round()
+        X[rng.random(X.shape) < 0.35] = np.nan
+        found.append(AutoCluster(random_state=0).fit(X).n_clusters_)
+    assert found.count(1) >= 11
+
+
 def test_a_column_with_its_own_clusters_is_kept():
     rng = np.random.default_rng(0)
     related = rng.normal(rng.normal(size=(N, 1)), size=(N, 2))

@@ -14,6 +14,7 @@ from skclustval._input import (
     check_k_values,
     check_option,
     is_mixed,
+    refuse_row,
     take_rows,
 )
 from skclustval._null import Level
@@ -57,11 +58,13 @@ class AutoCluster(Chooser):
         rows, and at most 300.
     metric : {"euclidean", "cosine"}, default="euclidean"
         With "cosine", each row is scaled to length 1, and the columns are left alone.
-    prepare : "auto" or None, default="auto"
+    prepare : "auto", TablePreparer or None, default="auto"
         "auto" passes X through `~skclustval.preprocessing.TablePreparer` if it has
         text, dates, missing cells, an identifier or columns in different units. It
         leaves spectra, pixels, embeddings, coordinates, principal components and sparse
-        input in their own unit. None takes X as it is.
+        input in their own unit. To overrule it by column, pass a ``TablePreparer``, of
+        which a clone is fitted. None takes X as it is: use that after a Pipeline step
+        that weighs the columns, as "auto" may take the weights for units.
     allow_noise : bool, default=False
         Whether to give the label -1 to rows whose neighbours are much farther away than
         is usual in their cluster. This does not change the choice.
@@ -144,7 +147,7 @@ class AutoCluster(Chooser):
         *,
         k_values: Iterable[int] | None = None,
         metric: str = "euclidean",
-        prepare: str | None = "auto",
+        prepare: str | TablePreparer | None = "auto",
         allow_noise: bool = False,
         n_jobs: int | None = None,
         random_state: RandomStateLike = None,
@@ -168,7 +171,8 @@ class AutoCluster(Chooser):
     def _plan(self, rows: Rows, seed: int) -> Plan:
         check_option(self.allow_noise, "allow_noise", [False, True])
         check_option(self.metric, "metric", ["euclidean", "cosine"])
-        check_option(self.prepare, "prepare", ["auto", None])
+        if not isinstance(self.prepare, TablePreparer):
+            check_option(self.prepare, "prepare, if no TablePreparer,", ["auto", None])
         given = None if self.k_values is None else check_k_values(self.k_values)
         whole = Setting(None, FamilyPath(None), None, name="one cluster")
         if given == [1]:
@@ -212,6 +216,8 @@ class AutoCluster(Chooser):
         return dict.fromkeys(plan.settings, replace(space, Z=named))
 
     def _check_columns(self, X: Table, *, reset: bool = True) -> Table:
+        if not reset:
+            refuse_row(self, X)
         if self.prepare is None or not is_mixed(X):
             allow_nan = self.prepare is not None and not sparse.issparse(X)
             check_estimator_input(self, X, reset=reset, allow_nan=allow_nan)

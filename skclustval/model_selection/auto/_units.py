@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import OneToOneFeatureMixin
+from sklearn.base import OneToOneFeatureMixin, clone
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import normalize
 
@@ -26,6 +26,9 @@ from skclustval.preprocessing import TablePreparer, is_identifier
 UNEQUAL = 4.0
 #: Two or three columns may be coordinates on a long map, and need this much more.
 UNEQUAL_COORDINATES = 10.0
+#: The upper half of a skewed amount is this many times as wide as its lower half, and
+#: its large values are the second many times its small ones.
+SKEWED, WIDE_RATIO = 3.0, 10.0
 #: Along a spectrum of at least so many columns, the spread of one differs from the
 #: next one's by less than this factor, as a rule.
 SPECTRUM, SMOOTH = 15, 1.15
@@ -43,9 +46,13 @@ class UnitRows(OneToOneFeatureMixin):
         return names
 
 
-def find_steps(X: Table, metric: str, prepare: str | None) -> list[Estimator]:
+def find_steps(
+    X: Table, metric: str, prepare: str | TablePreparer | None
+) -> list[Estimator]:
     """Give what prepares rows like these, if anything must."""
     last = [UnitRows()] if metric == "cosine" else []
+    if isinstance(prepare, TablePreparer):
+        return [clone(prepare).fit(X), *last]
     if prepare is None or sparse.issparse(X):
         return last
     numbers = _numeric_columns(X)
@@ -81,7 +88,9 @@ def find_preparer(steps: list[Estimator]) -> TablePreparer | None:
 def say_prepared(preparer: TablePreparer) -> str:
     """Say in a sentence or two what was done to the table."""
     is_kept = preparer.weights_ > 0
-    how = "as they are" if "unchanged" in preparer.kinds_ else "standardised"
+    is_unchanged = preparer.kinds_[is_kept] == "unchanged"
+    how = "as they are" if is_unchanged.all() else "standardised"
+    how = f"partly {how}" if 0 < is_unchanged.mean() < 1 else how
     wild = preparer.n_wild_cells_
     return (
         f"It used {is_kept.sum()} of the {len(is_kept)} columns, {how}"
@@ -105,12 +114,23 @@ def have_different_units(X: Array) -> bool:
     # Pixels differ in their variance but not in their range. A mistyped cell widens its
     # column, but not the bulk. And a column that parts plain groups is wide for that
     # reason, so it is its spread within them that counts.
+    factor = UNEQUAL_COORDINATES if _may_be_coordinates(X) else UNEQUAL
     return (
-        _are_unequal(np.ptp(X, axis=0))
-        and _are_unequal(X.std(axis=0))
-        and _are_unequal(_without_extremes(X).std(axis=0))
-        and _are_unequal(_within_plain_groups(Data(X)))
+        _are_unequal(np.ptp(X, axis=0), factor)
+        and _are_unequal(X.std(axis=0), factor)
+        and _are_unequal(_without_extremes(X).std(axis=0), factor)
+        and _are_unequal(_within_plain_groups(Data(X)), factor)
     )
+
+
+def _may_be_coordinates(X: Array) -> bool:
+    """Tell two or three columns that are written alike, the widest being no amount."""
+    if X.shape[1] > 3:
+        return False
+    is_whole = (X.round() == X).all(axis=0)
+    low, middle, high = np.quantile(X[:, X.std(axis=0).argmax()], [0.025, 0.5, 0.975])
+    is_amount = 0 <= WIDE_RATIO * low < high and high - middle > SKEWED * (middle - low)
+    return is_whole.all() == is_whole.any() and not is_amount
 
 
 def _numeric_columns(X: Table) -> dict[int, Array]:
@@ -145,8 +165,7 @@ def _without_extremes(X: Array) -> Array:
     return np.clip(X, *np.quantile(X, [0.025, 0.975], axis=0))
 
 
-def _are_unequal(spreads: Array) -> bool:
-    factor = UNEQUAL if len(spreads) > 3 else UNEQUAL_COORDINATES
+def _are_unequal(spreads: Array, factor: float) -> bool:
     return bool(spreads.max() > factor * np.quantile(spreads, 0.25, method="lower"))
 
 

@@ -4,6 +4,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
@@ -13,6 +14,7 @@ from skclustval import AutoCluster, ClusterReport
 from skclustval.datasets import make_customers, make_voltammograms
 from skclustval.metrics import silhouette_score
 from skclustval.model_selection.auto._units import find_steps
+from skclustval.preprocessing import TablePreparer
 
 RNG = np.random.default_rng(0)
 WINE, CULTIVARS = load_wine(return_X_y=True, as_frame=True)
@@ -33,6 +35,8 @@ OTHER_UNITS = {
     "breast cancer": load_breast_cancer().data,
     "age and income": RNG.normal(size=(200, 2)) * [12, 20_000],
     "one small column": RNG.normal(size=(200, 4)) * [50, 60, 40, 0.1],
+    "a count and a size": np.c_[RNG.poisson(9, 300), RNG.normal(99, 20, 300)],
+    "a size and an amount": np.c_[RNG.normal(45, 12, 300), RNG.gamma(1, 80, 300)],
 }
 
 
@@ -89,8 +93,42 @@ def test_a_raw_table_is_fitted_and_predicted(hold):
     )
     assert_array_equal(auto.predict(table), auto.labels_)
     new = hold(CUSTOMERS.assign(channel="pigeon"))
-    assert np.mean(auto.predict(new) == auto.labels_) > 0.97
+    with pytest.warns(UserWarning, match="pigeon"):
+        assert np.mean(auto.predict(new) == auto.labels_) > 0.97
     assert auto.score(table) == pytest.approx(auto.best_score_)
+
+
+def test_a_given_preparer_is_cloned_and_tuned():
+    given = TablePreparer(weights={"age": 5})
+    auto = AutoCluster(prepare=given, random_state=0).fit(CUSTOMERS)
+    Z = clone(given).fit_transform(CUSTOMERS)
+    assert not hasattr(given, "weights_")
+    assert_array_equal(auto.preparer_.transform(CUSTOMERS), Z)
+    plain = AutoCluster(prepare=None, random_state=0).fit(Z)
+    assert_array_equal(auto.labels_, plain.labels_)
+    other = clone(auto).set_params(prepare__weights={"age": 2}).fit(CUSTOMERS)
+    assert other.preparer_.weights_.max() == 2
+
+
+def test_equal_incomplete_rows_are_predicted_as_they_were_fitted():
+    rng = np.random.default_rng(0)
+    X = rng.normal(8 * rng.integers(0, 2, (400, 2))).round()
+    X[rng.random(X.shape) < 0.15] = np.nan
+    auto = AutoCluster(random_state=0).fit(X)
+    assert auto.n_clusters_ > 1
+    assert_array_equal(auto.predict(X), auto.labels_)
+
+
+@pytest.mark.parametrize("table", [CUSTOMERS, WINE])
+@pytest.mark.parametrize("model", [AutoCluster(k_values=[3]), TablePreparer()])
+def test_errors_about_new_rows_name_the_mend(model, table):
+    model = clone(model).fit(table)
+    apply = getattr(model, "predict", model.transform)
+    with pytest.raises(ValueError, match=r"df\.iloc\[\[0\]\]"):
+        apply(table.iloc[0])
+    for new in table.iloc[:, ::-1], table.assign(extra=1):
+        with pytest.raises(ValueError, match="select them"):
+            apply(new)
 
 
 def test_a_long_raw_table_is_prepared_on_the_anchors():
