@@ -2,7 +2,7 @@
 
 A mean, as `KNNImputer` takes, lands between two clusters or two levels, where such rows
 form clusters of their own. So a row draws three of its neighbours by lot, and takes the
-middle one's cells. Exact copies would line up, so each cell is shifted by about the gap
+median of their cells. Exact copies would line up, so each cell is shifted by about the gap
 between the two that agree best, and then rounded to a value that occurs.
 """
 
@@ -31,7 +31,7 @@ def find_donors(Z: Array) -> Array:
         is_missing = np.isnan(column)
         column[is_missing] = np.resize(values[~np.isnan(values)], is_missing.sum())
     fill(donors, guesses)
-    return donors
+    return rng.permutation(donors)
 
 
 def fill(Z: Array, donors: Array, names: Array | float = 0.0) -> None:
@@ -47,6 +47,9 @@ def fill(Z: Array, donors: Array, names: Array | float = 0.0) -> None:
     n_drawn = N_DRAWN if NEAR * len(donors) > 1 else 1
     n_near = max(round(NEAR * len(donors)), n_drawn)
     lots, shifts = rng.random((N_LOTS, n_drawn)), rng.normal(size=N_LOTS)
+    # One from each third of the neighbours, so that none is drawn twice.
+    lots = rng.permuted(lots + np.arange(n_drawn), axis=1) / n_drawn
+    is_binary = np.array([len(np.unique(column)) <= 2 for column in donors.T])
     keys = (cells * rng.uniform(1e4, 1e5, Z.shape[1])).sum(axis=1) % N_LOTS
     extras = np.broadcast_to(names, len(Z))[incomplete]
     extras = extras + _turns(keys + extras)
@@ -62,10 +65,14 @@ def fill(Z: Array, donors: Array, names: Array | float = 0.0) -> None:
         is_near = distances <= least[:, -1:] + tie
         drawn = donors[_draw(is_near, lots[lot])]
         gaps = abs(drawn - np.roll(drawn, 1, axis=1))
-        # The middle one is opposite the longest side.
-        longest = (gaps * is_missing[part, None]).sum(axis=2).argmax(axis=1)
-        middle = drawn[np.arange(len(drawn)), (longest + 1) % n_drawn]
+        # Flags come from one donor, the one opposite the longest side of the three,
+        # as the median of three different categories would be none.
+        sides = (gaps * (is_missing[part] & is_binary)[:, None]).sum(axis=2)
+        central = drawn[np.arange(len(drawn)), (sides.argmax(axis=1) + 1) % n_drawn]
+        middle = np.where(is_binary, central, np.median(drawn, axis=1))
         shift = np.take(shifts, lot[:, None] + np.arange(Z.shape[1]), mode="wrap")
+        # The more cells are known, the less the rows can line up.
+        shift /= np.maximum((~is_missing[part] & ~is_binary).sum(axis=1), 1)[:, None]
         cells[part] = middle + shift * gaps.min(axis=1)
     for at in np.flatnonzero(is_missing.any(axis=0)):
         levels, rows = np.unique(donors[:, at]), is_missing[:, at]

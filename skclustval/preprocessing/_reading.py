@@ -188,7 +188,7 @@ def _categories(cells: Array) -> Reader:
 
 
 def _date_reader(cells: Array) -> Reader:
-    texts = {_key(cell) or "" for cell in _listed(cells) if isinstance(cell, str)}
+    texts = {_key(cell) or "" for cell in set(_listed(cells)) if isinstance(cell, str)}
     return Reader("date", is_day_first=find_day_first(texts))
 
 
