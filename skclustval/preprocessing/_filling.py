@@ -2,8 +2,8 @@
 
 A mean, as `KNNImputer` takes, lands between two clusters or two levels, where such rows
 form clusters of their own. So a row draws three of its neighbours by lot, and takes the
-median of their cells. Exact copies would line up, so each cell is shifted by about the gap
-between the two that agree best, and then rounded to a value that occurs.
+median of their cells. Exact copies would line up, so each cell is shifted by about the
+gap between the two that agree best, and then rounded to a value that occurs.
 """
 
 import numpy as np

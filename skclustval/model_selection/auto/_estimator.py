@@ -171,8 +171,13 @@ class AutoCluster(Chooser):
     def _plan(self, rows: Rows, seed: int) -> Plan:
         check_option(self.allow_noise, "allow_noise", [False, True])
         check_option(self.metric, "metric", ["euclidean", "cosine"])
-        if not isinstance(self.prepare, TablePreparer):
-            check_option(self.prepare, "prepare, if no TablePreparer,", ["auto", None])
+        if not (
+            isinstance(self.prepare, TablePreparer) or self.prepare in ("auto", None)
+        ):
+            raise ValueError(
+                "prepare must be one of 'auto', None and a TablePreparer, not "
+                f"{self.prepare!r}."
+            )
         given = None if self.k_values is None else check_k_values(self.k_values)
         whole = Setting(None, FamilyPath(None), None, name="one cluster")
         if given == [1]:
