@@ -10,7 +10,7 @@ import sys
 import warnings
 
 import numpy as np
-from gap_speed import planted, spectra, topics
+from versions import planted, spectra, topics
 from joblib import Parallel, delayed
 from measure import print_header, print_row
 from sklearn.cluster import KMeans as FreshKMeans
