@@ -10,11 +10,11 @@ import sys
 import warnings
 
 import numpy as np
-from versions import planted, spectra, topics
 from joblib import Parallel, delayed
 from measure import print_header, print_row
 from sklearn.cluster import KMeans as FreshKMeans
 from sklearn.datasets import load_iris, make_blobs
+from versions import planted, spectra, topics
 
 from skclustval import GapStatistic
 from skclustval._statistics import Data
