@@ -143,7 +143,9 @@ def make_null(reference: Any, data: Data, rotation_invariant: bool = False) -> N
         corner, axes = data.X.min(axis=0).astype(float), None
         edges = data.X.max(axis=0) - corner
     else:
-        corner, edges, axes = principal_box(data)
+        corner, edges, axes = principal_box(
+            data.spanned if rotation_invariant else data
+        )
     n_rows = min(round(data.n), max(data.n_rows, MAX_WEIGHTED_ROWS))
     if rotation_invariant:
         return Box(n_rows, np.zeros(len(edges)), -np.sort(-edges))

@@ -18,7 +18,7 @@ on which other partitions were tried. So only those that matter need to be teste
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from numbers import Real
@@ -48,6 +48,8 @@ from skclustval._typing import Array, Estimator, Table
 from skclustval.cluster import KMeans, Path, path_for
 
 TESTED_ROWS = 2000
+#: So many rows show whether a preparation makes clusters.
+PREPARED_ROWS = 200
 #: Wider data is tested on so many principal axes: sums of many columns forget their
 #: shapes, while the axes keep the skew of what drives them.
 MAX_COLUMNS, N_AXES = 100, 50
@@ -155,13 +157,18 @@ class StructureTest:
         if self._origin is None:
             return None
         X, transformers = self._origin
-        null = Prepared(take_rows(X, self.sample.rows), transformers, coordinates)
-        if not null.scales_rows():
+        rows = self.sample.rows
+        few = rows[:: -(-len(rows) // PREPARED_ROWS)]
+        before = Prepared(take_rows(X, few), transformers, coordinates)
+        if not before.scales_rows():
             return None
         # Equal seeds mix the rows alike, before the preparation and after it.
-        after = Prepared(self.data.X[self.sample.rows], [], coordinates)
-        made, usual = (self._simulate(n, [2], STAGES[0]).mean() for n in (null, after))
-        return null if made > (1 + LEAST_EXCESS) * usual else None
+        after = Prepared(self.data.X[few], [], coordinates)
+        made, usual = (
+            self._simulate(n, [2], STAGES[0]).mean() for n in (before, after)
+        )
+        is_made = made > (1 + LEAST_EXCESS) * usual
+        return replace(before, X=take_rows(X, rows)) if is_made else None
 
     def _compactness(self, beat: Callable, labellings: Sequence[Array]) -> Array:
         rows, cloud = self.sample.rows, self._cloud

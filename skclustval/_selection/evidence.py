@@ -9,6 +9,7 @@ import numpy as np
 from skclustval._input import encode_labels
 from skclustval._null import StructureTest
 from skclustval._selection.candidates import Candidate, Pool
+from skclustval._selection.survey import SAMPLE_ROWS
 from skclustval._statistics import parted_share
 from skclustval._typing import Array
 
@@ -34,6 +35,9 @@ class Evidence:
             )
             for space in spaces
         }
+        for space, test in self.tests.items():
+            if space.data.n <= SAMPLE_ROWS:  # then both samples are all the rows
+                test.sample = space.sample
         self._known: dict[Candidate, float] = {}
 
     def p_values(self, candidates: Sequence[Candidate]) -> Array:

@@ -18,6 +18,10 @@ from skclustval._typing import Array, Matrix, MetricLike, Table
 TILE_SIDE, LARGE_TILE_SIDE = 336, 688
 #: The most values that one side of a tile may copy from very wide data.
 TILE_VALUES = 1 << 21
+#: With more rows, finding the axes that they span takes seconds, deaf to Ctrl-C.
+MAX_SPANNING_ROWS = 1500
+#: Products blur a squared distance that is under this share of the greatest.
+BLURRED = 1e-8
 #: An axis with less than this share of the greatest variance holds rounding errors.
 NEGLIGIBLE_VARIANCE = 1e-13
 SHIFT_INVARIANT = (
@@ -121,10 +125,17 @@ class Data:
     def spanned(self) -> "Data":
         """The same distances in fewer columns, if the rows span fewer axes."""
         is_euclidean = self._metric.name == "euclidean" and not self.is_sparse
-        if not (is_euclidean and self.n_features > 2 * self.n_rows and self.total_ss):
+        is_wide = self.n_rows < min(self.n_features / 2, MAX_SPANNING_ROWS)
+        if not (is_euclidean and is_wide and self.total_ss):
             return self
         centred = (self.X - self.overall.high) / (unit := np.ptp(self.X))
         products = centred @ centred.T
+        lengths = products.diagonal()
+        is_near = (
+            np.add.outer(lengths, lengths) - 2 * products < BLURRED * lengths.max()
+        )
+        if len(np.unique(is_near.argmax(axis=1))) < self.count_distinct(self.n_rows):
+            return self
         values, vectors = np.linalg.eigh(products)
         is_real = values > NEGLIGIBLE_VARIANCE * values[-1]
         X = products @ (vectors[:, is_real] * (unit / np.sqrt(values[is_real])))

@@ -276,6 +276,19 @@ def _is_float_matrix(X: Table) -> bool:
     return bool(is_float and X.ndim == 2 and X.size and X.flags.c_contiguous)
 
 
+def _solve_in_span(
+    kmeans: KMeans, data: Data, weights: Array, k_values: Sequence[int]
+) -> list[Solution]:
+    """Solve wide data on the axes that its rows span, if several k share the cost."""
+    narrow = data.spanned if len(k_values) > 2 else data
+    solutions = kmeans._solve(narrow.X, weights, k_values, ignores_order=True)
+    if narrow is data:
+        return solutions
+    mean, lengths = data.overall.high, np.linalg.norm(narrow.X, axis=0)
+    axes = (narrow.X / lengths).T @ (data.X - mean) / lengths[:, None]
+    return [one._replace(centres=mean + one.centres @ axes) for one in solutions]
+
+
 class KMeansPath(Path):
     """K-means for many k on one copy of the data and one seeding per start.
 
@@ -299,7 +312,7 @@ class KMeansPath(Path):
         template: Estimator = copy.copy(self.estimator)
         matrix = check_estimator_input(template, X, reset=True)
         weights, fits = check_weights(weights, X, matrix.shape[0]), []
-        for solution in template._solve(matrix, weights, k_values, ignores_order=True):
+        for solution in _solve_in_span(template, Data(matrix), weights, k_values):
             fitted = copy.copy(template)
             fitted.n_clusters = len(solution.centres)
             fitted._adopt(solution, matrix, weights)

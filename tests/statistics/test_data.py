@@ -27,3 +27,8 @@ def test_the_order_of_rows_and_columns_does_not_matter():
 def test_other_metrics_and_long_tables_are_left_alone():
     for data in Data.read(WIDE, "manhattan"), Data(WIDE.T), Data(0 * WIDE):
         assert data.spanned is data
+
+
+def test_tight_clusters_that_are_far_apart_keep_their_columns():
+    data = Data(np.r_[WIDE, WIDE + 3e8])
+    assert data.spanned is data
