@@ -141,6 +141,7 @@ JOBS = {
     "gower_distances": Job(metrics.gower_distances, lambda c: (c.table,)),
     "compare_clusterings": Job(compare),
     "match_clusters": Job(scv.match_clusters, lambda c: (c.labels, c.with_k(c.k))),
+    "match_colors": Job(plot.match_colors, lambda c: (c.fitted("KMeans"), c.labels)),
     "make_cluster_scorer": Job(
         scv.make_cluster_scorer("silhouette"), lambda c: (c.fitted("KMeans"), c.X)
     ),

@@ -50,6 +50,8 @@ from skclustval.cluster import KMeans, Path, path_for
 TESTED_ROWS = 2000
 #: So many rows show whether a preparation makes clusters.
 PREPARED_ROWS = 200
+#: A reference with fewer cells is clustered in less time than threads spend waiting.
+TINY = 2000
 #: Wider data is tested on so many principal axes: sums of many columns forget their
 #: shapes, while the axes keep the skew of what drives them.
 MAX_COLUMNS, N_AXES = 100, 50
@@ -80,12 +82,18 @@ class Level:
     n_references: int | str = "auto"
     seed: int = 0
     n_spaces: int = 1
+    #: Only the verdict is read, so any p-value below `alpha` will do.
+    is_rough: bool = False
 
     def __post_init__(self) -> None:
         bounds = {"min_val": 0, "max_val": 1, "include_boundaries": "neither"}
         check_scalar(self.alpha, "alpha", Real, **bounds)
         if self.n_references != "auto":
             check_integer(self.n_references, "n_references, unless it is 'auto',", 2)
+
+    @property
+    def settled(self) -> float:
+        return self.alpha * (1 if self.is_rough else SETTLED)
 
     @property
     def stages(self) -> Sequence[int]:
@@ -118,7 +126,7 @@ class StructureTest:
         with serial_blas(0):
             # The cheaper test comes first, as it often settles the verdict.
             for test in tests[::-1] if self._known_valleys else tests:
-                if (is_open := p_values > SETTLED * self.level.alpha).any():
+                if (is_open := p_values > self.level.settled).any():
                     found = test(list(compress(labellings, is_open)))
                     p_values[is_open] = np.minimum(p_values[is_open], found)
             if (passes := p_values <= self.level.alpha).any() and self.preparation_null:
@@ -191,7 +199,7 @@ class StructureTest:
                 p_values[is_open] = searches * special.stdtr(n_references - 1, -z)
                 # A few references hardly ever make a z-score seem under half its size.
                 is_open[is_open] = searches * special.ndtr(-2 * z) < self.level.alpha
-                is_open &= p_values > SETTLED * self.level.alpha
+                is_open &= p_values > self.level.settled
         return np.minimum(p_values, 1)
 
     def _beat_clouds(self, observed: Array, k: Array, n_references: int) -> Array:
@@ -217,7 +225,8 @@ class StructureTest:
         seed = self.level.seed
         path = path_for(KMeans(n_init=3, random_state=seed))
         shared = null, path, ks, seed, range(n_references)
-        return simulate(_reference_compactness, *shared)
+        n_jobs = 1 if self._cloud.X.size < TINY else None
+        return simulate(_reference_compactness, *shared, n_jobs=n_jobs)
 
     def _valleys(self, labellings: Sequence[Array]) -> Array:
         return np.array([self._valley(labels) for labels in labellings])

@@ -22,7 +22,9 @@ class Evidence:
 
     def __init__(self, pool: Pool) -> None:
         self._pool, spaces = pool, pool.open_spaces
-        self.level = replace(pool.plan.level, n_spaces=len(spaces))
+        self.level = replace(
+            pool.plan.level, n_spaces=len(spaces), is_rough=not pool.plan.is_tested
+        )
         self.tests = {
             space: StructureTest(
                 space.stepless,

@@ -24,8 +24,6 @@ from skclustval.cluster._repair import FEW_CLUSTERS, extend, repair
 FLOAT32_RESOLUTION = 1e-4
 #: A sparse matrix this full is quicker as a dense one, and not much larger.
 DENSE_CELLS_PER_ENTRY = 8
-#: Up to this many cells memory is no concern, and half as full is still quicker.
-FEW_CELLS = 1 << 22
 #: Operations per iteration that make a group of starts worth a call of its own.
 SMALL_ITERATION = 1e6
 #: Putting more stored cells in order would take too much memory, as it copies them.
@@ -57,7 +55,7 @@ def solve(
     """Find centres for each k, with an inertia that never rises with k."""
     if not weights.all():
         X, weights = X[weights > 0], weights[weights > 0]
-    if sparse.issparse(X) and _is_quicker_dense(X):
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] <= DENSE_CELLS_PER_ENTRY * X.nnz:
         X = X.toarray()
     solve_rising = _solve_sparse if sparse.issparse(X) else _solve_dense
     rising = sorted(set(k_values))
@@ -75,11 +73,6 @@ def solve(
         solutions[k]._replace(centres=solutions[k].centres.take(back, axis=1))
         for k in k_values
     ]
-
-
-def _is_quicker_dense(X: Matrix) -> bool:
-    n_cells = X.shape[0] * X.shape[1]
-    return n_cells <= DENSE_CELLS_PER_ENTRY * X.nnz * (2 if n_cells <= FEW_CELLS else 1)
 
 
 def _arrange(X: Matrix, rows: Array, columns: Array) -> Matrix:
