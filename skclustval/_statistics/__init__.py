@@ -37,8 +37,9 @@ from skclustval._statistics.sampling import (
     shuffle_strata,
 )
 from skclustval._statistics.scatter import (
+    Squares,
+    map_to_centroids,
     scatter_factors,
-    squares_to_centroids,
 )
 from skclustval._statistics.separation import parted_share
 from skclustval._statistics.spanning import (
@@ -76,6 +77,7 @@ __all__ = [
     "RowGraph",
     "Sample",
     "SpanningTree",
+    "Squares",
     "Valleys",
     "adjusted_rand_matrix",
     "as_dense",
@@ -93,6 +95,7 @@ __all__ = [
     "lazy",
     "linkage_matrix",
     "make_metric",
+    "map_to_centroids",
     "measure_strip",
     "neighbor_graph",
     "one_mode",
@@ -102,7 +105,6 @@ __all__ = [
     "scatter_factors",
     "shuffle_strata",
     "spanning_tree",
-    "squares_to_centroids",
     "sum_of_first",
     "sum_of_squared_distances",
     "valley_index",

@@ -1,12 +1,12 @@
 """Scatter about the means, by feature and as matrices, and distances to all means."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from skclustval._parallel import checkpoint
+from skclustval._parallel import checkpoint, row_chunks, thread_map
 from skclustval._statistics.distances import as_dense
 from skclustval._statistics.factors import join_factors
 from skclustval._statistics.means import Means
@@ -16,6 +16,12 @@ from skclustval._typing import Array
 CHUNK_VALUES = 1 << 17
 #: So many rows fill the vectors that measure them against the centroids.
 LEAST_ROWS = 64
+#: Each share of the rows may keep a table for all pairs of clusters.
+MOST_SHARES = 4
+
+#: Chunks of rows, each with its squared distances [row, cluster].
+Squares = Iterator[tuple[slice, Array]]
+Result = TypeVar("Result")
 
 
 class CentroidDistances(NamedTuple):
@@ -96,28 +102,46 @@ def rows_by_cluster(labels: Array) -> list[Array]:
     )
 
 
-def squares_to_centroids(means: Means) -> Iterator[tuple[slice, Array]]:
-    """Yield chunks of rows with their squared distances [row, cluster]."""
-    width = len(means.sizes) + means.points.values.size // len(means.labels)
-    for chunk in _chunks(len(means.labels), width, LEAST_ROWS):
-        yield chunk, means.squared_distances(chunk).T
+def map_to_centroids(means: Means, visit: Callable[[Squares], Result]) -> list[Result]:
+    """Share the rows among threads, and give what `visit` makes of each share."""
+    k, n_rows = len(means.sizes), len(means.labels)
+    n_values = means.points.values.size // n_rows
+    chunks = list(_chunks(n_rows, k + n_values, LEAST_ROWS))
+
+    def measure(share: tuple[int, int]) -> Squares:
+        for chunk in chunks[slice(*share)]:
+            checkpoint()
+            yield chunk, means.squared_distances(chunk).T
+
+    cost = n_rows * k * n_values / len(chunks)
+    shares = row_chunks(len(chunks), cost, MOST_SHARES)
+    return thread_map(lambda share: visit(measure(share)), shares)
 
 
 def to_next_centroid(means: Means) -> Array:
     """Give each row's distance to the nearest centroid of another cluster."""
     nearest = np.empty(len(means.labels))
-    for chunk, squares in squares_to_centroids(means):
-        squares[np.arange(len(squares)), means.labels[chunk]] = np.inf
-        nearest[chunk] = squares.min(axis=1)
+
+    def note(chunks: Squares) -> None:
+        for chunk, squares in chunks:
+            squares[np.arange(len(squares)), means.labels[chunk]] = np.inf
+            nearest[chunk] = squares.min(axis=1)
+
+    map_to_centroids(means, note)
     return np.sqrt(nearest)
 
 
 def totals_to_centroids(means: Means) -> Array:
     """Sum, at [i, j], the weighted distances from the rows of i to centroid j."""
-    total = np.zeros((len(means.sizes),) * 2)
-    for chunk, squares in squares_to_centroids(means):
-        np.add.at(total, means.labels[chunk], means.weights[chunk, None] * squares**0.5)
-    return total
+
+    def add(chunks: Squares) -> Array:
+        total = np.zeros((len(means.sizes),) * 2)
+        for chunk, squares in chunks:
+            distances = means.weights[chunk, None] * squares**0.5
+            np.add.at(total, means.labels[chunk], distances)
+        return total
+
+    return np.sum(map_to_centroids(means, add), axis=0)
 
 
 def gap_summary(means: Means) -> GapSummary:

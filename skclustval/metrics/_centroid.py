@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from skclustval._input import check_option
-from skclustval._statistics import Partition, squares_to_centroids
+from skclustval._statistics import Partition, Squares, map_to_centroids
 from skclustval._typing import Array, Table
 from skclustval.exceptions import UndefinedIndexError
 from skclustval.metrics._functions import compute_score, documented
@@ -316,7 +316,9 @@ def sd_score(
 )
 def s_dbw(p: Partition) -> float:
     norms, unit = _variance_norms(p)
-    at_centroid, at_midpoint = _count_near(p, norms.sum() * unit / p.k**2)
+    count = partial(_count_near, p, norms.sum() * unit / p.k**2)
+    shares = zip(*map_to_centroids(p.means, count), strict=True)
+    at_centroid, at_midpoint = (sum(tables[1:], tables[0]) for tables in shares)
     own = at_centroid.diagonal()
     empty = np.flatnonzero(own == 0)
     if (at_centroid + at_centroid.T)[empty][:, empty].nnz < len(empty) * (
@@ -333,13 +335,15 @@ def s_dbw(p: Partition) -> float:
     return norms.mean() + 2 * (between.data / peaks).sum() / (p.k * (p.k - 1))
 
 
-def _count_near(p: Partition, squared_radius: float) -> list[sparse.csr_array]:
+def _count_near(
+    p: Partition, squared_radius: float, chunks: Squares
+) -> list[sparse.csr_array]:
     """Count, at [i, j], the rows of i near centroid j, and near the midpoint to it.
 
     The radius shrinks as k grows, so large tables are nearly empty.
     """
     counts = [sparse.csr_array((p.k, p.k))] * 2
-    for rows, squares in squares_to_centroids(p.means):
+    for rows, squares in chunks:
         labels, weights = p.labels[rows], p.data.weights[rows]
         clusters, which = np.unique(labels, return_inverse=True)
         to_midpoint = p.means.squared_gaps(clusters).T.take(which, axis=1).T
