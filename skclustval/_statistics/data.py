@@ -9,6 +9,7 @@ from skclustval import _kernels
 from skclustval._input import check_weights, mend_large_integers, read_only
 from skclustval._parallel import checkpoint, thread_map
 from skclustval._statistics.distances import Metric, Minkowski, Points, make_metric
+from skclustval._statistics.kd_screen import TreeScreen, suits_a_tree
 from skclustval._statistics.lazy import lazy
 from skclustval._statistics.means import Means
 from skclustval._statistics.screen import Screen, is_worth_screening
@@ -268,12 +269,14 @@ class Data:
         distances = np.full((len(rows), count), np.inf)
         found, is_open = np.zeros(distances.shape, np.intp), np.ones(len(rows), bool)
         metric, blocks = self.metric, other.blocks(columns)
+        shape = len(rows), len(columns), self.n_features, count
         if (
             (metric.is_euclidean or metric.is_squared_euclidean)
             and not (self.is_sparse or other.is_sparse)
-            and is_worth_screening(len(rows), len(columns), self.n_features, count)
+            and is_worth_screening(*shape)
         ):
-            screen = Screen(other.points, columns, metric.is_euclidean)
+            kind = TreeScreen if suits_a_tree(*shape) else Screen
+            screen = kind(other.points, columns, metric.is_euclidean)
             is_open = ~screen.search(self.points, rows, skipped, (distances, found))
 
         def search(side: Array) -> None:

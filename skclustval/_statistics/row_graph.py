@@ -30,6 +30,8 @@ class RowGraph(NamedTuple):
 def connect_rows(data: Data, wanted: int = 15) -> RowGraph:
     """Join each distinct row to its nearest others, at most `wanted` of them."""
     rows, count = _order_rows(data), count_neighbors(data.n_rows, wanted)
+    is_repeat = _equal_the_last(data, rows)  # piles of them would slow the search
+    rows, repeats = rows[~is_repeat], rows[is_repeat]
     distances, neighbors = _search(data, rows, count)
     is_earlier = neighbors < np.arange(len(rows))[:, None]
     is_copy = ((distances == 0) & is_earlier).any(axis=1)
@@ -42,7 +44,7 @@ def connect_rows(data: Data, wanted: int = 15) -> RowGraph:
     graph = neighbor_graph(distances[order], np.argsort(order)[neighbors[order]])
     rows, nodes = rows[order], np.empty(data.n_rows, np.intp)
     nodes[rows] = np.arange(len(rows))
-    if len(copies):
+    if len(copies := np.r_[copies, repeats]):
         nodes[copies] = nodes[data.nearest(data, rows=copies, columns=rows)]
         graph = _weigh(graph, np.bincount(nodes), np.log2(count + 1))
     return RowGraph(graph, rows, nodes, neighbors.shape[1])
@@ -66,6 +68,18 @@ def _order_rows(data: Data) -> Array:
         values, vagueness = data.X, np.isnan(data.X).sum(axis=1)
     order = canonical_order(values)[0]
     return order[np.argsort(vagueness[order], kind="stable")]
+
+
+def _equal_the_last(data: Data, rows: Array) -> Array:
+    """Tell which of some dense rows have the values of the one before."""
+    is_equal = np.zeros(len(rows), bool)
+    if data.has_features and not data.is_sparse:
+        at = np.arange(1, len(rows))
+        for column in data.X.T:
+            if not len(at := at[column[rows[at]] == column[rows[at - 1]]]):
+                break
+        is_equal[at] = True
+    return is_equal
 
 
 def _search(data: Data, rows: Array, count: int) -> tuple[Array, Array]:
