@@ -1,12 +1,15 @@
 """Gaussian mixtures of a few standardised features, quick enough to try at every k."""
 
 import numpy as np
+from scipy import sparse
 
 from skclustval._parallel import checkpoint
 from skclustval._typing import Array
 
 #: From a k-means start, few labels change after this many rounds.
 N_ROUNDS = 20
+#: So many densities are held at once, as a partition may have very many clusters.
+CHUNK_VALUES = 1 << 18
 
 
 class Mixtures:
@@ -21,28 +24,33 @@ class Mixtures:
 
     def refine(self, labels: Array) -> Array:
         """Run expectation-maximisation from a partition. Some labels may end unused."""
-        log_densities = self._log_densities(_memberships(labels))
+        log_densities = self._fit(self._sums(labels)) @ self._monomials.T
         for _ in range(N_ROUNDS - 1):
             checkpoint()
-            # The floor keeps out subnormal numbers, which are slow.
-            shares = np.exp(np.maximum(log_densities - log_densities.max(axis=0), -50))
-            log_densities = self._log_densities(shares / shares.sum(axis=0))
+            shares = _relative(log_densities, log_densities.max(axis=0))
+            shares /= shares.sum(axis=0)
+            log_densities = self._fit(shares @ self._monomials) @ self._monomials.T
         return log_densities.argmax(axis=0)
 
     def bic(self, labels: Array) -> float:
         """Give a partition's log-likelihood less BIC's price, both per row."""
-        log_densities = self._log_densities(_memberships(labels))
-        top = log_densities.max(axis=0)
-        totals = np.exp(np.maximum(log_densities - top, -50)).sum(axis=0)
-        n_parameters = len(log_densities) * self._monomials.shape[1]
-        price = n_parameters * np.log(self.n) / (2 * self.n)
-        return float(np.mean(top + np.log(totals)) - price)
+        coefficients, total = self._fit(self._sums(labels)), 0.0
+        n_chunks = len(coefficients) * self.n // CHUNK_VALUES + 1
+        for monomials in np.array_split(self._monomials, n_chunks):
+            log_densities = coefficients @ monomials.T
+            top = log_densities.max(axis=0)
+            total += np.sum(top + np.log(_relative(log_densities, top).sum(axis=0)))
+        return float(total - coefficients.size * np.log(self.n) / 2) / self.n
 
-    def _log_densities(self, memberships: Array) -> Array:
-        """Fit the components, and give [component, row] up to a constant."""
+    def _sums(self, labels: Array) -> Array:
+        codes = np.unique(labels, return_inverse=True)[1]
+        members = sparse.csc_array((np.ones(self.n), codes, np.arange(self.n + 1)))
+        return members @ self._monomials
+
+    def _fit(self, sums: Array) -> Array:
+        """From each component's sums of the monomials, give its log density in them."""
         rows, columns = self._upper
-        moments = np.empty((len(memberships), self.d + 1, self.d + 1))
-        sums = memberships @ self._monomials
+        moments = np.empty((len(sums), self.d + 1, self.d + 1))
         moments[:, rows, columns] = moments[:, columns, rows] = sums
         sizes = moments[:, :1, :1]
         means = moments[:, 1:, :1] / sizes
@@ -55,9 +63,11 @@ class Mixtures:
         forms = -0.5 * centring.swapaxes(1, 2) @ np.linalg.solve(covariances, centring)
         forms[:, 0, 0] += np.log(sizes.ravel() / self.n)
         forms[:, 0, 0] -= np.linalg.slogdet(covariances)[1] / 2
-        coefficients = forms[:, rows, columns] * np.where(rows == columns, 1, 2)
-        return coefficients @ self._monomials.T
+        return forms[:, rows, columns] * np.where(rows == columns, 1, 2)
 
 
-def _memberships(labels: Array) -> Array:
-    return (np.unique(labels)[:, None] == labels).astype(float)
+def _relative(log_densities: Array, top: Array) -> Array:
+    """Turn them into densities over the highest, in place."""
+    log_densities -= top
+    # The floor keeps out subnormal numbers, which are slow.
+    return np.exp(np.maximum(log_densities, -50, out=log_densities), out=log_densities)
