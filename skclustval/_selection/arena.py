@@ -103,6 +103,7 @@ class Scale:
     blend: Array
     deepest_valleys: float
     seed: int
+    is_alone: bool
 
     def score(self, view: View, partitions: Sequence[Partition]) -> list[float]:
         """Weigh some partitions of a view's data."""
@@ -120,21 +121,26 @@ class Scale:
         fitted = Fitted.of(chooser)
         Z, data = fitted.read(X, sample_weight=sample_weight)
         partition = Partition.from_labels(data, fitted.label(Z), "nearest")
-        return self.score(View(data, None, self.seed), [partition])[0]
+        view = View(data, None, self.seed, is_alone=self.is_alone)
+        return self.score(view, [partition])[0]
 
 
 class Arena:
     """Scores and orders candidates of any of some spaces."""
 
-    def __init__(self, spaces: Iterable[Space], seed: int) -> None:
+    def __init__(
+        self, spaces: Iterable[Space], seed: int, *, is_alone: bool = False
+    ) -> None:
         self.views = {
-            space: View(space.stepless, space.groups, seed) for space in spaces
+            space: View(space.stepless, space.groups, seed, is_alone=is_alone)
+            for space in spaces
         }
         signals = [one.signals for one in self.views.values() if one.is_measurable]
         self.scale = Scale(
             np.mean([one.blend for one in signals] or [np.array([1.0, 0.0])], axis=0),
             max((one.deepest_valleys for one in signals), default=0.0),
             seed,
+            is_alone,
         )
         self._rows = draw_rows(next(iter(self.views)).data, JUDGED_ROWS)
         self._scores: dict[Candidate, float] = {}

@@ -244,7 +244,7 @@ def _check(setting: Setting, space: Any, k: Any, fit: Fit, plan: Plan) -> Candid
     if (smallest := partition.sizes.min()) < least > 1:
         reason = f"a cluster has {smallest:g} row(s), below min_cluster_size={least}"
     if setting.path.parameter and found not in (plan.k_values or [found]):
-        reason = f"it has {clusters(found)}, which k_values lacks"
+        reason = f"it has {clusters(found)}, and {found} is not in k_values"
     return Candidate(setting, space, k, fit, partition, found, reason)
 
 

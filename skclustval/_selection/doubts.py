@@ -50,6 +50,7 @@ def find_doubts(
     is_made = winner.n_clusters == 1 and evidence.tests[winner.space].preparation_null
     if not (is_arbitrary or is_made):
         yield from _range(winner, pool)
+        yield from _end_of_path(winner, pool)
     if (noise := 1 - winner.partition.coverage) > 0:
         yield Doubt(
             "noise",
@@ -79,14 +80,14 @@ def stray_doubt(strays: Array, X: Table, space: Space) -> Doubt:
     if len(strays) == 1:
         text = (
             f"Row {names[0]} lies far from all others. It was left out of the choice, "
-            "and then put in its nearest cluster. Check it for a mistyped value."
+            "and labelled afterwards. Check it for a mistyped value."
         )
     else:
         text = (
             f"Rows {listed(names)} lie far from the others, and are too few to be a "
-            "cluster. They were left out of the choice, and then put in their nearest "
-            "clusters. stray_rows_ lists them. Check them for mistyped values, or "
-            "take the logarithm of columns with a long tail."
+            "cluster. They were left out of the choice, and labelled afterwards. "
+            "stray_rows_ lists them. Check them for mistyped values, or take "
+            "the logarithm of columns with a long tail."
         )
     return Doubt("stray_rows", text)
 
@@ -253,4 +254,19 @@ def _range(winner: Candidate, pool: Pool) -> Iterator[Doubt]:
             "finer_clusters",
             f"The rows also form {count} groups that are plainly apart, more than the "
             f"{clusters(k)} chosen. To see them, use k_values=[{count}].",
+        )
+
+
+def _end_of_path(winner: Candidate, pool: Pool) -> Iterator[Doubt]:
+    name, space = winner.setting.path.parameter, winner.space
+    if not name or space.panel:  # with a panel, other families go further
+        return
+    tried = {one.value for one in pool.candidates if one.space is space}
+    is_last = len(tried) > 1 and winner.value == max(tried)
+    if is_last and not space.survey.is_plain(winner.partition.labels):
+        yield Doubt(
+            "range_edge",
+            f"The {name} of {winner.value:g} is the highest that was tried, so finer "
+            f"and finer divisions may just score better. Give param_grid the {name}s "
+            "that would be of use to you.",
         )

@@ -191,7 +191,7 @@ class ClusterTreeDisplay(Display):
         if widest > MAX_CLUSTERS:
             raise ValueError(
                 f"A partition has {widest:,} clusters, and the tree can show "
-                f"{MAX_CLUSTERS}. Leave out the finest partitions."
+                f"{MAX_CLUSTERS}. Pass the coarser ones to from_labels."
             )
         palette = read_colors(colors, names[chosen])
         ax = self._open(ax)

@@ -122,7 +122,10 @@ class Outcome:
     def account(self) -> Account:
         """Put the choice into words."""
         results, at, winner = self.results, self.order[0], self.winner
-        second = self.order[1] if len(self.order) > 1 else None
+        others, candidates = self.order[1:], self.judge.pool.candidates
+        if winner.setting.path.parameter:  # neighbouring values often give one grouping
+            others = [row for row in others if not _is_same(candidates[row], winner)]
+        second = others[0] if others else None
         if self.is_vote:
             merits = votes = results["votes"]
             who, why = (
@@ -194,6 +197,9 @@ class Outcome:
 
     def _traces(self) -> dict[str, Trace]:
         traces = {}
+        if self.judge.arena and not self.is_calibrated:
+            scores = self.results["score"]
+            traces["score"] = Trace(scores, self.order[0], "higher is better")
         for index in self.judge.indices:
             if (name := index.label) not in self.picks:
                 continue
@@ -223,10 +229,9 @@ class Outcome:
             columns |= {name: results[name][rows] for name in self.picks}
         if self.is_vote:
             columns["votes"] = results["votes"][rows]
-        elif self.is_calibrated:
-            columns["score" if self.judge.arena else "calibrated"] = results["score"][
-                rows
-            ].round(3)
+        elif self.judge.arena or self.is_calibrated:
+            name = "score" if self.judge.arena else "calibrated"
+            columns[name] = results["score"][rows].round(3)
         if "p_value" in results:
             columns["p"] = results["p_value"][rows].round(3)
         ranks: Array = results["rank"].astype(object)

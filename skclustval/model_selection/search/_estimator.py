@@ -44,8 +44,8 @@ class ClusterIndexSearch(WeightedChooser, CarriesIndices):
         or a function of ``(X, labels)`` for which greater is better. A list of these
         votes, and "vote" is the vote of all established indices. "auto" is the
         silhouette, except that with ``k_values=None`` it never merges groups that are
-        well separated, and that candidates with different features are ranked as in
-        :class:`ClusteringComparison`.
+        well separated, and that candidates with different features, or Leiden's
+        resolutions, are ranked as in :class:`ClusteringComparison`.
     metric : str or callable, default="auto"
         The metric of indices of distances. "auto" is the clusterer's, or Euclidean.
     calibrate : "auto" or bool, default="auto"

@@ -51,10 +51,15 @@ class SearchJudge(Judge):
 
     @lazy
     def arena(self) -> Arena | None:
-        """Where the default index ranks several spaces. Ask only once calibrated."""
+        """Where the default index ranks spaces or resolutions. Calibrate first."""
         spaces = dict.fromkeys(one.space for one in self.pool.valid)
-        is_wanted = self.is_auto and self.calibrated is not None and len(spaces) > 1
-        return Arena(spaces, self.seed) if is_wanted else None
+        if not self.is_auto:
+            return None
+        if len(spaces) > 1:
+            return None if self.calibrated is None else Arena(spaces, self.seed)
+        # The silhouette of communities often just rises with their number.
+        is_path = all(one.setting.path.parameter for one in self.pool.valid)
+        return Arena(spaces, self.seed, is_alone=True) if spaces and is_path else None
 
     def rank(self) -> list[Candidate]:
         candidates, is_tested = self.pool.candidates, self.pool.plan.is_tested
@@ -63,13 +68,13 @@ class SearchJudge(Judge):
             self.scored = [keep_plain_groups(self.scored[0], self.pool)]
         ranked = self.scored
         self.calibrated = self._calibrate()
-        if self.calibrated is not None:
-            passes = np.ones(len(candidates), bool)
-            passes = self.evidence.passes(candidates) if is_tested else passes
+        passes = np.ones(len(candidates), bool)
+        passes = self.evidence.passes(candidates) if is_tested else passes
+        if self.arena:
+            ranked = [rank_in_arena(self.scored[0], self.arena, self, passes)]
+        elif self.calibrated is not None:
             ranked = [
-                rank_in_arena(one, self.arena, self, passes)
-                if self.arena
-                else rank_spaces(one, margins, candidates, passes)
+                rank_spaces(one, margins, candidates, passes)
                 for one, margins in zip(self.scored, self.calibrated[0], strict=True)
             ]
         self.tally = count_votes(ranked, np.array([c.n_clusters for c in candidates]))

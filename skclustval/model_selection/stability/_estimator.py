@@ -38,7 +38,8 @@ class ClusterStability(Chooser):
 default="prediction_strength"
         The choice is the largest k at which this measure meets `threshold`, no cluster
         has a Jaccard similarity under 0.6, and the test for structure is passed.
-        Otherwise it is 1, or the k that comes closest if `k_values` lacks 1.
+        Otherwise it is 1. If 1 was not tried, or no resolution of Leiden gives it, it
+        is the k that comes closest.
     threshold : float, default=None
         By default at least 0.8 for the prediction strength, at least 0.75 for the
         least stable cluster's Jaccard similarity, and at most 0.1 for the PAC. As the

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn import cluster, metrics
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_circles
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
@@ -286,3 +286,20 @@ def test_leiden_is_tried_over_its_resolution():
     assert search.n_clusters_ == 3 and len(search.results_["param_resolution"]) == 19
     assert search.best_estimator_.resolution == search.best_params_["resolution"]
     assert IndexCurveDisplay.from_estimator(search).ax_.get_xlabel() == "Resolution"
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "precomputed"])
+def test_resolutions_are_not_ranked_by_a_silhouette_that_rises(metric):
+    rings, y = make_circles(400, factor=0.4, noise=0.04, random_state=0)
+    rings = cdist(rings, rings) if metric == "precomputed" else rings
+    search = ClusterIndexSearch(Leiden(metric=metric), random_state=0).fit(rings)
+    assert metrics.adjusted_rand_score(y, search.labels_) == 1
+    assert search.score(rings) == pytest.approx(search.best_score_)
+
+
+def test_the_highest_resolution_is_doubted():
+    rings, _ = make_circles(400, factor=0.4, noise=0.04, random_state=0)
+    search = ClusterIndexSearch(
+        Leiden(), {"resolution": [0.02, 1]}, index="silhouette", random_state=0
+    )
+    assert "range_edge" in [doubt.code for doubt in search.fit(rings).doubts_]
