@@ -13,6 +13,7 @@ from scipy.special import expit, softmax
 
 from skclustval._selection.panel import FAMILIES
 from skclustval._selection.signals import Signals
+from skclustval._statistics import adjusted_rand_matrix
 from skclustval._typing import Array
 
 #: A lead of this much in score makes a candidate e times as likely. From 0.5 to 2,
@@ -46,6 +47,15 @@ def rank(
     versions = order[agreement[order[0], order] >= SAME_GROUPING]
     best = versions[scores[versions].round(9).argmax()]
     return np.r_[best, order[order != best]], expected
+
+
+def rank_labellings(
+    signals: Signals, labellings: Sequence[Array]
+) -> tuple[Array, Array]:
+    """Score some labellings of a panel's points, and `rank` them."""
+    k = np.array([labels.max() + 1 for labels in labellings])
+    agreement = adjusted_rand_matrix(labellings, labellings)
+    return rank(signals.score(labellings), agreement, k)
 
 
 def support(

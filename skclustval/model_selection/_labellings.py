@@ -148,9 +148,8 @@ def compare_clusterings(
     k = np.array([one.max() + 1 for one in codes])
     coverage = np.array([np.mean(one != NOISE) for one in codes])
     with serial_blas(0):
-        scores, p_values = _judge(data, codes)
+        scores, p_values, has_structure = _judge(data, codes)
     scores = charge_for_noise(scores, coverage)  # type: ignore[arg-type, assignment]
-    has_structure = (p_values <= Level.alpha).any()
     is_behind = (k > 1) != has_structure  # of one cloud, one cluster is the truth
     order = np.lexsort((k, -scores.round(9), is_behind, coverage < LEAST_COVERAGE))
     names, codes = np.fromiter(given, object)[order], [codes[at] for at in order]
@@ -172,7 +171,7 @@ def compare_clusterings(
         agreement,
         vote(codes, results["score"]),
         {name: given[name] for name in names},
-        list(_doubts(results, bool(has_structure))),
+        list(_doubts(results, has_structure)),
     )
 
 
@@ -191,8 +190,8 @@ def _read_labellings(labellings: Any, X: Table, n_rows: int) -> dict[Any, Array]
     }
 
 
-def _judge(data: Data, codes: Sequence[Array]) -> tuple[Array, Array]:
-    """Give each labelling's expected agreement with the truth, and its p-value."""
+def _judge(data: Data, codes: Sequence[Array]) -> tuple[Array, Array, bool]:
+    """Give the expected agreements, the p-values, and whether X has any clusters."""
     view = View(data, None, seed=0, is_alone=True)
     if not view.is_measurable:
         raise ValueError(
@@ -202,12 +201,15 @@ def _judge(data: Data, codes: Sequence[Array]) -> tuple[Array, Array]:
     points = view.panel
     given = [_without_noise(points.data, one[view.rows]) for one in codes]
     pool = [*given, *view.signals.opinions_of(*panel.FAMILIES)]
-    k = np.array([labels.max() + 1 for labels in pool])
-    agreement = adjusted_rand_matrix(pool, pool)
-    expected = consensus.rank(view.signals.score(pool), agreement, k)[1]
+    order, expected = consensus.rank_labellings(view.signals, pool)
     groups = np.arange(len(view.rows))  # the view has dealt with repeats
     test = StructureTest(data.take(view.rows), groups, Level(), lambda: points.valleys)
-    return expected[: len(given)], test.p_values(given)
+    p_values = test.p_values(given)
+    # That all the given labellings are bad does not make X one cloud.
+    has_structure = p_values.min() <= Level.alpha or (
+        test.p_values([pool[order[0]]])[0] <= Level.alpha
+    )
+    return expected[: len(given)], p_values, bool(has_structure)
 
 
 def _without_noise(points: Data, codes: Array) -> Array:
@@ -241,7 +243,7 @@ def vote(codes: Sequence[Array], scores: Array) -> Array:
     labels = codes[0]
     for _ in range(MAX_ROUNDS if labels.max() > NOISE else 0):
         members = _indicators(labels)
-        centres = (members.T @ marks).toarray() / members.sum(axis=0)[:, None]
+        centres = sparse.diags_array(1 / members.sum(axis=0)) @ members.T @ marks
         nearest = pairwise_distances_argmin(marks, centres)
         before, labels = labels, encode_labels(np.where(is_noise, NOISE, nearest))[0]
         if np.array_equal(before, labels) or is_noise.all():

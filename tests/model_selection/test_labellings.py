@@ -122,3 +122,9 @@ def test_the_tree_shows_them_by_name():
 def test_random_labels_do_not_borrow_the_significance_of_the_data():
     random = dict(enumerate(np.random.default_rng(0).integers(4, size=(10, 200))))
     assert compare_clusterings(X, random).results_["p_value"].min() > 0.05
+
+
+def test_bad_labellings_do_not_make_the_data_one_cloud():
+    rows, _ = make_blobs(300, centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    ranked = compare_clusterings(rows, {"one": [0] * 300, "wrong": np.arange(300) % 2})
+    assert [doubt.code for doubt in ranked.doubts_] == ["unreliable"]

@@ -13,6 +13,11 @@ from skclustval.model_selection.auto._units import find_preparer, say_prepared
 
 COLUMNS = ("family", "n_clusters", "score", "agreement")
 FAMILIES = "The best of each family, and its adjusted Rand index with the winner:"
+ONLY_ONE = "1 cluster, as no split could be tried."
+OUTSCORED = (
+    "The highest score did not win. The winner must also agree with the other good "
+    "candidates, pass the test for structure, and keep clearly separate groups apart."
+)
 
 
 def give_account(
@@ -36,10 +41,13 @@ def give_account(
     )
     agreement = results["agreement"][second or 0]
     margin = f"its adjusted Rand index with the winner is {agreement:.2f}"
+    is_outscored = best["score"].max() > best["score"][0] + consensus.TEMPERATURE
+    found = _say_found(winner, labels) if results["k"].max() > 1 else ONLY_ONE
     return Account(
         [
-            paragraph(_say_found(winner, labels), trust, *_notes(winner, labels)),
+            paragraph(found, trust, *_notes(winner, labels)),
             f"{FAMILIES}\n{table(best)}" if winner.n_clusters > 1 else "",
+            paragraph(OUTSCORED) if winner.n_clusters > 1 and is_outscored else "",
             f"Other levels of grouping:\n{table(others)}" if alternatives else "",
         ],
         f"AutoCluster chose {say_tried(candidates)}, from six families of clustering.",

@@ -19,6 +19,7 @@ from skclustval._statistics import (
 )
 from skclustval._typing import Array, Estimator, Matrix, Table
 from skclustval.cluster import Fit, KMeans, LeidenPath, Path
+from skclustval.model_selection.auto._units import UnitRows
 
 #: A row is noise if its fifth neighbour is this many times farther than is usual there.
 NOISE_RANK, NOISE_FACTOR = 5, 4
@@ -89,14 +90,16 @@ class AnchorAssignment:
         self.transformers = space.transformers
         self._anchors = NearestRows(space.data, space.projection)
         self._limits = _noise_limits(space.panel, labels) if allow_noise else None
+        self._needs_direction = any(isinstance(s, UnitRows) for s in self.transformers)
         labels = _without_jitter(labels, space.panel, self._anchors.known)
         self.anchor_labels = panel.renumber(labels)
         n_rows = count_rows(X)
         parts = [  # in chunks, for memory
-            self._anchors.find(transform_through(self.transformers, take_rows(X, rows)))
+            self._find(transform_through(self.transformers, take_rows(X, rows)))
             for rows in np.array_split(np.arange(n_rows), -(-n_rows // CHUNK))
         ]
         nearest, distances = map(np.concatenate, zip(*parts, strict=True))
+        self.n_empty = np.count_nonzero(np.isinf(distances))
         self._votes = np.bincount(nearest, minlength=len(labels))
         self._labels = self.by_size(labels)
         partition = Partition.from_labels(space.data, self._labels)
@@ -111,15 +114,22 @@ class AnchorAssignment:
         return ranks.astype(np.int16)[labels]
 
     def predict(self, Z: Table) -> Array:
-        return self._assign(*self._anchors.find(Z))
+        return self._assign(*self._find(Z))
 
     def distances(self, Z: Table) -> Array:
         return Data(check_features(Z)).distances_to(self._centres)
 
+    def _find(self, Z: Table) -> tuple[Array, Array]:
+        """Give the nearest anchors. A row without a direction is infinitely far."""
+        nearest, distances = self._anchors.find(Z)
+        if self._needs_direction:
+            distances[np.asarray(abs(Z).sum(axis=1)).ravel() == 0] = np.inf
+        return nearest, distances
+
     def _assign(self, nearest: Array, distances: Array) -> Array:
         labels = self._labels[nearest].astype(np.intp)
         if self._limits is not None:
-            labels[distances > self._limits[nearest]] = NOISE
+            labels[(distances > self._limits[nearest]) | np.isinf(distances)] = NOISE
         return labels
 
 

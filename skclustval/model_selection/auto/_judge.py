@@ -178,10 +178,18 @@ class AutoJudge(Judge):
         at = self.candidates.index(winner) if winner.n_clusters > 1 else self.order[0]
         if self.candidates[at].n_clusters == 1:
             return 1.0  # nothing else was possible
-        split = consensus.reliability(self.expected[at], self._support([at])[0])
+        split = consensus.reliability(self._expected(at), self._support([at])[0])
         if winner.n_clusters > 1:
-            return split
+            # One that fails the test for structure may as well be of one cloud as not.
+            return split if self.evidence.passes([winner])[0] else split / 2
         return min(1 - split, self.evidence.p_value_of(winner))
+
+    def _expected(self, at: int) -> float:
+        """Give a candidate's expected agreement, whichever k the user has ruled out."""
+        if self.pool.plan.k_values is None:
+            return self.expected[at]
+        pool = [self.labellings[at], *self.signals.opinions_of(*panel.FAMILIES)]
+        return consensus.rank_labellings(self.signals, pool)[1][0]
 
     def _other_levels(self, winner: Candidate) -> Iterator[int]:
         """Give the row of a coarser grouping and of a finer one, where they exist."""
@@ -215,6 +223,13 @@ class AutoJudge(Judge):
                 return
 
     def _doubts(self, winner: Candidate, reliability: float) -> Iterator[Doubt]:
+        if n_empty := self.assignment.n_empty:
+            yield Doubt(
+                "empty_rows",
+                f"Rows that are all zero, as an empty text is: {n_empty:,}. They have "
+                "no direction, and so no cluster. With allow_noise=True they get the "
+                "label -1, and otherwise an arbitrary one.",
+            )
         if winner.n_clusters > 1 and reliability < consensus.LOW_RELIABILITY:
             yield Doubt(
                 "unreliable",

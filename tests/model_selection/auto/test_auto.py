@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
-from skclustval import AutoCluster
+from skclustval import AutoCluster, ClusterReport
 from skclustval._selection import panel
 from tests.model_selection.shapes import blobs
 
@@ -266,3 +266,21 @@ def test_rows_of_flags_are_placed_as_well_as_by_the_true_centres():
     auto, best = fit(X), adjusted_rand_score(y, (X @ odds.T).argmax(axis=1))
     assert adjusted_rand_score(y, auto.labels_) > best - 0.03
     assert auto.score(X) == pytest.approx(auto.best_score_, abs=0.05)
+
+
+def test_a_forced_k_does_not_raise_the_reliability():
+    X, _ = make_blobs(300, centers=9 * np.eye(6), random_state=0)
+    assert fit(X, k_values=[6]).reliability_ > 0.8
+    assert fit(X, k_values=[2]).reliability_ < 0.5
+    cloud = np.random.default_rng(0).normal(size=(300, 2)) * [3, 1]
+    assert fit(cloud, k_values=[2]).reliability_ < 0.5
+
+
+@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array])
+def test_rows_without_a_direction_are_doubted_and_can_be_reported(hold):
+    X, _ = make_blobs(150, centers=9 * np.eye(3), random_state=0)
+    X = hold(np.r_[X, np.zeros((2, 3))])
+    auto = fit(X, metric="cosine", allow_noise=True)
+    assert auto.labels_[-2:].tolist() == auto.predict(X[-2:]).tolist() == [-1, -1]
+    assert "empty_rows" in [doubt.code for doubt in auto.doubts_]
+    assert "3 clusters in 152 rows" in str(ClusterReport(auto, X))
