@@ -5,10 +5,12 @@ from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
+from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from skclustval._input import (
     NOISE,
+    check_features,
     check_per_row,
     column_names,
     count_columns,
@@ -29,7 +31,7 @@ from skclustval._inspection.origin import (
     find_origin,
     naming_the_mend,
 )
-from skclustval._inspection.tables import is_mixed
+from skclustval._inspection.tables import needs_gower
 from skclustval._selection import Fitted, sample_rows
 from skclustval._statistics import Data, lazy
 from skclustval._typing import Array, Estimator, MetricLike, Table
@@ -116,7 +118,7 @@ class Clustering:
         """
         plain = cls(X, labels, metric)
         rows = np.flatnonzero(plain.codes != NOISE)
-        if metric != "auto" or not (1 < plain.k < len(rows) and is_mixed(X)):
+        if metric != "auto" or not (1 < plain.k < len(rows) and needs_gower(X)):
             return plain
         rows = rows[sample_rows(plain.codes[rows], TRIAL_ROWS)]
         few, codes = take_rows(X, rows), plain.codes[rows]
@@ -128,14 +130,10 @@ class Clustering:
         return plain
 
     @property
-    def unknowns(self) -> dict[str, Sequence[float]]:
+    def unknowns(self) -> dict[str, list[float]]:
         """The codes that a TablePreparer of X reads as missing, by column."""
-        return {
-            one.name: one.scale.sentinels
-            for step in self.transformers[:1]
-            if isinstance(step, TablePreparer)
-            for one in step._treatments
-        }
+        first = next(iter(self.transformers), None)
+        return first.unknown_codes_ if isinstance(first, TablePreparer) else {}
 
     @property
     def is_stored(self) -> bool:
@@ -164,7 +162,12 @@ class Clustering:
         metric = self._metric
         Z = cover_unreadable(self.Z, self.labels, metric)
         if metric == "auto":
-            metric = "gower" if is_mixed(Z) else "euclidean"
+            metric = "gower" if needs_gower(Z) else "euclidean"
+        if metric == "cosine" and self.origin is not None:
+            directions = normalize(check_features(Z))
+            # The estimator took empty rows. For others, this is twice the distance.
+            if not abs(directions).sum(axis=1).all():
+                Z, metric = directions, "sqeuclidean"
         return Data.read(Z, metric, self._metric_params)
 
     @lazy

@@ -80,8 +80,7 @@ class Levels(NamedTuple):
         return f"{name} is {'not ' * self.is_negated}{' or '.join(levels)}"
 
     def listed(self, variable: Variable) -> list[tuple[str, str, Any]]:
-        levels = [variable.levels[code] for code in self.codes]
-        values = [None if level == MISSING else level for level in levels]
+        values = [cell for code, cell in variable.originals if code in self.codes]
         return [(variable.name, "not in" if self.is_negated else "in", values)]
 
 

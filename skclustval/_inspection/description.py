@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from skclustval._input import Cells, Column, column_names, is_table
+from skclustval._input import Cells, Column, column_names, is_table, missing_mask
 from skclustval._inspection.tables import (
     MISSING,
     as_numbers,
@@ -40,6 +40,8 @@ class Variable(NamedTuple):
     levels: Sequence[str] = ()
     #: The codes for "unknown" that the column had, which are NaN in `values`.
     unknowns: Sequence[float] = ()
+    #: Each category's position, and the cell by which the user's table holds it.
+    originals: Sequence[tuple[int, Any]] = ()
 
     @property
     def is_year(self) -> bool:
@@ -192,7 +194,10 @@ class Description:
             if len(counts) > max(0.9 * counts.sum(), 2):
                 self.identifiers.append(name)
             else:
-                self._variables.append(Variable(name, CATEGORY, positions, levels))
+                originals = _originals(cells, positions)
+                self._variables.append(
+                    Variable(name, CATEGORY, positions, levels, originals=originals)
+                )
 
     def _as_terms(self, is_of_texts: bool) -> Matrix | None:
         if not (self.names and self.is_numeric):
@@ -236,7 +241,14 @@ def _spelled(cells: Array) -> tuple[str, Array] | None:
     if not (few and any(isinstance(cell, str) for cell in few)):
         return None
     reader = find_reader(Cells(np.fromiter(few, object)), None)
-    return (reader.kind, reader.read(cells)) if reader.kind in (NUMBER, DATE) else None
+    is_read = reader.kind in (NUMBER, DATE) and not reader.fault
+    return (reader.kind, reader.read(cells)) if is_read else None
+
+
+def _originals(cells: Array, positions: Array) -> list[tuple[int, Any]]:
+    # The word "missing" shares its level with the empty cells.
+    rows = np.unique(2 * positions + missing_mask(cells), return_index=True)[1]
+    return list(zip(positions[rows], cells[rows].tolist(), strict=True))
 
 
 def _numbers_rows(variable: Variable) -> bool:

@@ -3,7 +3,8 @@
 from itertools import count, islice
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy import sparse
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from skclustval._input import (
     NOISE,
@@ -12,6 +13,7 @@ from skclustval._input import (
     encode_labels,
     missing_mask,
 )
+from skclustval._statistics import count_shared
 from skclustval._typing import Array, Table
 
 
@@ -58,12 +60,11 @@ def match_clusters(old_labels: Table, new_labels: Table) -> Array:
     codes, old_names = np.full(n_rows, NOISE), np.empty(0, int)
     if (is_known := ~missing_mask(old)).any():
         codes[is_known], old_names = encode_labels(old[is_known])
-    shared = np.zeros((len(new_names) + 1, len(old_names) + 1), int)
-    np.add.at(shared, (new, codes), 1)  # noise, being -1, comes last
-    pairs = zip(*linear_sum_assignment(shared[:-1, :-1], maximize=True), strict=True)
+    shared = count_shared(new, codes, (len(new_names) + 1, len(old_names) + 1))[:-1]
     names = old_names.tolist()
-    renamed = {at: names[to] for at, to in pairs if shared[at, to]}
-    unmatched = [at for at in np.argsort(-shared[:-1].sum(axis=1)) if at not in renamed]
+    renamed = {at: names[to] for at, to in _best_pairs(shared[:, :-1])}
+    by_size = np.argsort(-shared.sum(axis=1), kind="stable")
+    unmatched = [at for at in by_size if at not in renamed]
     is_numbered = all(isinstance(name, int | float | np.number) for name in names)
     fresh = (
         count(int(max([NOISE, *names])) + 1)
@@ -73,3 +74,12 @@ def match_clusters(old_labels: Table, new_labels: Table) -> Array:
     renamed |= dict(zip(unmatched, islice(fresh, len(unmatched)), strict=True))
     table = [*(renamed[at] for at in range(len(new_names))), NOISE]
     return np.array(table, None if is_numbered else object)[new]
+
+
+def _best_pairs(shared: sparse.csr_array) -> list[tuple[int, int]]:
+    """Pair rows with columns so that the pairs' counts have the greatest sum."""
+    # Each row must be matched, so each has a spare column. The 1 more keeps that fair.
+    edges = [shared + shared.sign(), sparse.eye_array(shared.shape[0])]
+    graph = sparse.csr_matrix(sparse.hstack(edges))  # it takes only 32-bit indices
+    pairs = zip(*min_weight_full_bipartite_matching(graph, maximize=True), strict=True)
+    return [(row, column) for row, column in pairs if column < shared.shape[1]]

@@ -25,7 +25,7 @@ MISSING = "missing"
 TIME_UNITS = [("days", "D", 86400), ("h", "m", 3600), ("min", "m", 60), ("s", "s", 1)]
 
 
-def is_mixed(X: Table) -> bool:
+def needs_gower(X: Table) -> bool:
     """Tell whether X is a DataFrame that Euclidean distances cannot take."""
     return column_names(X) is not None and any(
         np.isnan(cells).any() if cells.dtype.kind == "f" else cells.dtype.kind != "b"

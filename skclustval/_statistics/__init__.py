@@ -1,6 +1,6 @@
 """`Data` and `Partition`, from which every index is computed, and their helpers."""
 
-from skclustval._statistics.agreement import adjusted_rand_matrix
+from skclustval._statistics.agreement import adjusted_rand_matrix, count_shared
 from skclustval._statistics.assignment import NearestRows
 from skclustval._statistics.data import Data
 from skclustval._statistics.distances import (
@@ -85,6 +85,7 @@ __all__ = [
     "compute_together",
     "connect_rows",
     "count_neighbors",
+    "count_shared",
     "csr_parts",
     "distance_sums",
     "draw_rows",

@@ -1,8 +1,9 @@
-"""The adjusted Rand index between many labellings at once."""
+"""How far labellings agree: the rows they share, and the adjusted Rand index."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from skclustval import _kernels
 from skclustval._parallel import thread_map
@@ -10,6 +11,11 @@ from skclustval._typing import Array
 
 #: Of a larger contingency table, only the cells that have rows are counted.
 MAX_CELLS = 1 << 20
+
+
+def count_shared(a: Array, b: Array, shape: tuple[int, int]) -> sparse.csr_array:
+    """Count the rows with each pair of codes. Noise, being -1, comes last."""
+    return sparse.csr_array((np.ones(len(a), int), (a % shape[0], b % shape[1])), shape)
 
 
 def adjusted_rand_matrix(rows: Sequence[Array], columns: Sequence[Array]) -> Array:

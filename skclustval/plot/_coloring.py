@@ -19,6 +19,7 @@ from skclustval._inspection import (
     fitted_index,
     take_apart,
 )
+from skclustval._statistics import count_shared
 from skclustval._typing import Array, Table
 from skclustval.plot._style import INK, PALETTE, Palette, literals, read_colors, swatch
 
@@ -102,9 +103,8 @@ def match_colors(clustering: Any, y: Table, *, colors: Any = None) -> dict[Any, 
         labels, y = check_together(count_rows(clustering), labels=clustering, y=y)
     codes, names = encode_labels(labels)
     known = color_rows(codes, names, y, "known", colors)
-    shared = np.zeros((len(names) + 1, len(known.names) + 1))
-    np.add.at(shared, (codes, known.codes), 1)  # noise and unknown, being -1, come last
-    shared = shared[:, :-1]
+    shape = len(names) + 1, len(known.names) + 1
+    shared = count_shared(codes, known.codes, shape).toarray()[:, :-1]
     sizes = np.maximum(shared.sum(axis=1, keepdims=True), shared.sum(axis=0))
     is_same = (shared >= SAME * sizes)[:-1]
     used = list(map(known.palette, range(len(known.names))))

@@ -108,7 +108,7 @@ def literal(value: Any, width: int = 28) -> str:
 
 def literals(values: Iterable[Any], width: int = 28) -> list[str]:
     """Apply `literal` to each name, but keep the part in which look-alikes differ."""
-    texts, alike = list(map(str, values)), defaultdict(set)
+    texts, alike = list(map(_written, values)), defaultdict(set)
     for text in texts:
         alike[literal(text, width)].add(text)
     shown = {}
@@ -121,6 +121,12 @@ def literals(values: Iterable[Any], width: int = 28) -> list[str]:
             is_lost = len(group) > 1 and start > width // 4
             shown[text] = literal(kept, width) if is_lost else short
     return [shown[text] for text in texts]
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, np.datetime64):
+        return np.datetime_as_string(value, "auto").replace("T", " ")
+    return str(value)
 
 
 def wrapped(value: Any, width: int = 40) -> str:

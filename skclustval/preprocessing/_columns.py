@@ -88,7 +88,7 @@ def examine(name: str, column: Cells, kind: str | None, is_given: bool) -> Treat
                 f"kinds or weights names column {name!r}, which cannot be used "
                 f"({reader.fault}). Drop it, or turn it into numbers first."
             )
-        if reader.fault == EITHER_ORDER:
+        if reader.fault == EITHER_ORDER or reader.kind == "nested":
             warnings.warn(f"Column {name!r} is dropped: {reader.fault}.", stacklevel=2)
         one.drop(reader.fault)
     elif not n_known and kind and not missing_mask(column.values).all():

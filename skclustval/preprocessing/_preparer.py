@@ -69,6 +69,8 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
         What each column was taken for, such as "amount", "date" or "identifier".
     weights_ : ndarray of shape (n_features_in_,)
         Each column's weight, which is 0 if it is dropped.
+    unknown_codes_ : dict of lists
+        The numbers that are read as missing, such as -1 for an age, by column name.
     n_wild_cells_ : int
         How many cells of the rows that it learnt from were replaced as wild.
     n_features_in_ : int
@@ -145,6 +147,11 @@ class TablePreparer(TransformerMixin, VersionedEstimator):
         self._donors = find_donors(self._encode(columns))
         self.kinds_ = np.array([one.kind for one in treatments], object)
         self.weights_ = np.array([one.weight for one in treatments])
+        self.unknown_codes_ = {
+            one.name: list(one.scale.sentinels)
+            for one in treatments
+            if one.scale.sentinels
+        }
         self.n_wild_cells_ = int(sum(one.n_wild for one in self._kept.values()))
         return self
 

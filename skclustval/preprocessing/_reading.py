@@ -46,7 +46,8 @@ EITHER_ORDER = (
     "nothing in its dates says whether the day or the month comes first; convert it, "
     "as with pandas.to_datetime(column, dayfirst=...)"
 )
-_UNITS = re.compile(r"[\s$€£¥%]")
+# A bound, such as "5+" or "<0.5", is nearer the truth than a filled cell would be.
+_UNITS = re.compile(r"[\s$€£¥%]|^\s*[<>≤≥]=?|(?<=\d)\+\s*$")
 # A leading zero marks a code, such as a postcode.
 _NUMBER = re.compile(
     r"[-+]?(?=\.?\d)(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)?(\.\d*)?(e[-+]?\d+)?"
@@ -102,7 +103,7 @@ def find_reader(column: Cells, kind: str | None) -> Reader:
     if order and kind is None:
         return Reader("ordered", codes={_key(c): at for at, c in enumerate(order)})
     if cells.ndim > 1 or (cells.dtype.kind == "O" and _is_nested(cells)):
-        fault = "its cells are lists or dicts; give each part a column of its own"
+        fault = "its cells are lists, arrays or dicts; give each part its own column"
         return Reader("nested", fault, {})
     if kind == "category" or (kind is None and order is not None):
         return _categories(cells)
@@ -117,14 +118,10 @@ def find_reader(column: Cells, kind: str | None) -> Reader:
     readers = [Reader("number"), Reader("number", has_decimal_comma=True), guess]
     readers = [guess] if kind == "date" else readers
     counts = [np.count_nonzero(~np.isnan(one.read(cells))) for one in readers]
-    # A few whole numbers that are kept as text are codes, whose order means nothing.
-    spellings = set(known)
-    are_codes = 2 < len(spellings) <= min(
-        FEW_LEVELS, len(known) / MIN_LEVEL_ROWS
-    ) and all(isinstance(cell, str) and cell.isdigit() for cell in spellings)
-    if not kind and (max(counts) < MOSTLY * len(known) or are_codes):
+    best = readers[int(np.argmax(counts))]
+    if not kind and (max(counts) < MOSTLY * len(known) or _are_levels(known, best)):
         return _categories(cells)
-    if (best := readers[int(np.argmax(counts))]) is not guess:
+    if best is not guess:
         return best
     is_unsettled = np.isfinite(dates.read(cells)).sum() < MOSTLY * max(counts)
     return replace(dates, fault=EITHER_ORDER if is_unsettled else "")
@@ -167,6 +164,17 @@ def may_be_codes(values: Array) -> bool:
 def _expected_repeats(distinct: Array) -> float:
     # A value has about 1 / gap others within its unit, and each pair counts once.
     return float(len(distinct) / (2 * np.median(np.diff(distinct))))
+
+
+def _are_levels(known: list, reader: Reader) -> bool:
+    """Tell a few texts that are digits, as codes are, or that include a usual word."""
+    counts = Counter(known)
+    if not 2 < len(counts) <= min(FEW_LEVELS, len(known) / MIN_LEVEL_ROWS):
+        return False
+    words = reader.find_unread(np.fromiter(counts, object))
+    return any(counts[word] >= MIN_LEVEL_ROWS for word in words) or all(
+        isinstance(cell, str) and cell.isdigit() for cell in counts
+    )
 
 
 def _categories(cells: Array) -> Reader:

@@ -17,6 +17,7 @@ from skclustval._inspection import (
     largest,
     take_apart,
 )
+from skclustval._statistics import count_shared
 from skclustval._typing import Array, Estimator
 from skclustval.plot._style import MAX_NAMED
 from skclustval.report._inputs import read_names
@@ -229,8 +230,8 @@ class Findings:
 def _confusion(y: Array, clustering: Clustering, clusters: Array) -> dict[str, Any]:
     """Count each known group's rows by cluster, with matches near the diagonal."""
     groups, names = encode_texts(y, MAX_GROUPS)
-    counts = np.zeros((len(names), clustering.k + 1), int)
-    np.add.at(counts, (groups, clustering.codes), 1)  # noise, being -1, comes last
+    shape = len(names), clustering.k + 1
+    counts = count_shared(groups, clustering.codes, shape).toarray()
     shown = [*clusters, NOISE] if counts[:, NOISE].any() else list(clusters)
     counts, labels = counts[:, shown], [*map(plain, clustering.names), "noise"]
     order = np.argsort(counts.argmax(axis=1), kind="stable")

@@ -122,3 +122,8 @@ def test_names_that_differ_in_the_middle_stay_distinct():
     shown = literals([*names, names[0], "short"], 20)
     assert shown[0] == shown[3] == r"\$Extr…1 from the no…"
     assert len(set(shown)) == 4 and shown[4] == "short"
+
+
+def test_dates_are_written_without_needless_zeros():
+    days = pd.to_datetime(["2020-01-09 00:00", "2020-01-10 12:30"]).to_numpy()
+    assert literals(days) == ["2020-01-09", "2020-01-10 12:30"]

@@ -75,7 +75,8 @@ def test_nested_polars_columns_are_dropped():
     table = pl.from_pandas(CLEAN).with_columns(
         a=pl.struct("x0"), b=pl.concat_list("x0")
     )
-    assert TablePreparer().fit(table).weights_[6:].tolist() == [0, 0]
+    with pytest.warns(UserWarning, match="is dropped: its cells are lists"):
+        assert TablePreparer().fit(table).weights_[6:].tolist() == [0, 0]
 
 
 def test_a_row_gets_the_same_features_in_any_batch_and_order():
@@ -97,7 +98,7 @@ def test_a_row_gets_the_same_features_in_any_batch_and_order():
         ([f"called on day {day}" for day in RNG.integers(0, 999, N)], "free text"),
         ("same", "same value"),
         (None, "no cell"),
-        ([[1, 2]] * N, "lists or dicts"),
+        ([[1, 2]] * N, "arrays or dicts"),
         (CLEAN["x0"].where(np.arange(N) < 40), "90% of its cells"),
         (np.exp(CLEAN["x1"] / 9), "repeats x1"),
         (pd.qcut(CLEAN["x2"], 4), "repeats x2"),
@@ -106,6 +107,7 @@ def test_a_row_gets_the_same_features_in_any_batch_and_order():
         (PRICES * (RNG.random(N) < 0.5), "unrelated"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*its cells are lists")
 def test_useless_columns_are_dropped_with_a_reason(column, reason):
     preparer = beside(column)
     assert (preparer.weights_ > 0).tolist() == [True] * 6 + [False]
@@ -279,3 +281,15 @@ def test_the_user_overrules_by_column():
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         TablePreparer(**options).fit(TABLE)
+
+
+@pytest.mark.parametrize(
+    ("top", "kind"), [("5+", "number"), ("> 5", "number"), ("many", "category")]
+)
+def test_a_top_level_among_numbers_is_kept(top, kind):
+    kids = np.array([*"01234" * 20, *[top] * 8])
+    preparer = TablePreparer(weights={"kids": 1})
+    features = preparer.fit_transform(pd.DataFrame({"kids": kids}))
+    assert preparer.kinds_[0] == kind
+    assert len(np.unique(features[kids == top], axis=0)) == 1
+    assert len(np.unique(features, axis=0)) == 6

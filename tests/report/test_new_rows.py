@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.optimize import linear_sum_assignment
 from sklearn import cluster
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.decomposition import NMF
@@ -214,3 +215,12 @@ def test_labels_of_other_rows_are_not_matched():
         match_clusters([0, 1], [0, 1, 1])
     with pytest.raises(ValueError, match="another order"):
         match_clusters(pd.Series([0, 1]), pd.Series([0, 1], index=[1, 0]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_matching_keeps_as_many_names_as_the_best_assignment(seed):
+    rng = np.random.default_rng(seed)
+    old, new = (rng.integers(rng.integers(1, 12), size=30) for _ in range(2))
+    shared = pd.crosstab(old, new).to_numpy()
+    most = shared[linear_sum_assignment(shared, maximize=True)].sum()
+    assert np.sum(match_clusters(old, new) == old) == most

@@ -161,3 +161,26 @@ def test_the_profile_picture_shows_telling_columns_first():
 def test_swapped_arguments_are_named(second):
     with pytest.raises(TypeError, match=r"swapped.*ClusterReport\(model, X\)"):
         ClusterReport(pd.DataFrame({"age": AGES, "fit": y}), second)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [True, False],
+        pd.Categorical([0, 1]),
+        pd.cut([1, 9], 2),
+        ["missing", "found"],
+        ["02/01/2023", "05/01/2023"],
+    ],
+)
+def test_conditions_hold_the_users_own_cells(levels):
+    labels = np.arange(60) % 2
+    table = pd.DataFrame({"a": pd.Series(levels).take(labels).reset_index(drop=True)})
+    report = ClusterReport(
+        labels, np.c_[labels * 9 + np.sin(range(60))], describe=table
+    )
+    for label, rule in enumerate(report.rules()):
+        ((name, sign, cells),) = rule["conditions"]
+        is_met = table[name].isin(cells) == (sign == "in")
+        assert is_met.tolist() == (labels == label).tolist()
+    json.dumps(report.to_dict())
