@@ -11,6 +11,7 @@ weights that were fitted without it.
 import argparse
 import warnings
 import zlib
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -66,7 +67,7 @@ class Pool(NamedTuple):
 
 class RecordingJudge(AutoJudge):
     def explain(self, winner):
-        self.chooser.judge_ = self
+        self.chooser.judge_ = copy(self)
         return super().explain(winner)
 
 

@@ -75,10 +75,10 @@ class Pool:
         verbose: int = 0,
     ) -> None:
         self.plan, self._options = plan, (n_jobs, verbose)
+        self._known: dict[tuple[Setting, int | None], Candidate] = {}
         spaces = self.spaces = {setting: spaces[setting] for setting in plan.settings}
         #: The k that may be chosen. Some around them are fitted for the judge alone.
         self.asked: dict[Setting, list[Any]] = {setting: [] for setting in spaces}
-        self._known: dict[tuple[Setting, int | None], Candidate] = {}
         self.add({setting: self._first_k(setting) for setting in spaces})
 
     @property
@@ -210,6 +210,12 @@ class Pool:
         for k, partition in by_k.items() if setting.sets_k else ():
             partition.previous, partition.next = by_k.get(k - 1), by_k.get(k + 1)
             partition.last = asked[-1] if asked else None
+
+    def __del__(self) -> None:
+        # The links are cycles, which would hold the rows until a full collection.
+        for one in self._known.values():
+            if partition := one.partition:
+                partition.previous = partition.next = partition.last = None
 
 
 def adds_a_needless_cut(finer: Candidate, leader: Candidate) -> bool:

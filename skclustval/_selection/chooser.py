@@ -170,6 +170,7 @@ class Chooser(
                     break
                 pool.add(more)
             self._record(winner, ranked, judge, strays)
+        vars(judge).clear()  # its helpers point back to it, and would hold the rows
         for doubt in self.doubts_:
             if doubt.code in self._warns_of:
                 warnings.warn(doubt, stacklevel=3)

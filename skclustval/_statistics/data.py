@@ -122,13 +122,18 @@ class Data:
     def total_ss(self) -> float:
         return float(self.overall.sums_of_squares[0])
 
-    @lazy
+    @property
     def spanned(self) -> "Data":
         """The same distances in fewer columns, if the rows span fewer axes."""
+        return self._narrower or self
+
+    @lazy
+    def _narrower(self) -> "Data | None":
+        # Keeping itself would make a cycle, and the rows would outlive their use.
         is_euclidean = self._metric.name == "euclidean" and not self.is_sparse
         is_wide = self.n_rows < min(self.n_features / 2, MAX_SPANNING_ROWS)
         if not (is_euclidean and is_wide and self.total_ss):
-            return self
+            return None
         centred = (self.X - self.overall.high) / (unit := np.ptp(self.X))
         products = centred @ centred.T
         lengths = products.diagonal()
@@ -136,7 +141,7 @@ class Data:
             np.add.outer(lengths, lengths) - 2 * products < BLURRED * lengths.max()
         )
         if len(np.unique(is_near.argmax(axis=1))) < self.count_distinct(self.n_rows):
-            return self
+            return None
         values, vectors = np.linalg.eigh(products)
         is_real = values > NEGLIGIBLE_VARIANCE * values[-1]
         X = products @ (vectors[:, is_real] * (unit / np.sqrt(values[is_real])))

@@ -293,7 +293,7 @@ class KMeansPath(Path):
     """K-means for many k on one copy of the data and one seeding per start.
 
     The inertia never rises with k. `fit` also ignores the order of rows and columns,
-    up to `MAX_ORDERED_CELLS`. References and resamples need not pay for that.
+    up to `MAX_ORDERED_CELLS`. References need not pay for that.
     """
 
     shares_work = compiled = rotation_invariant = True

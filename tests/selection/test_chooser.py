@@ -1,5 +1,8 @@
 """What the base class does for every chooser: strays, the range, weights, Pipelines."""
 
+import gc
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +16,15 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from skclustval import ClusterIndexSearch, ClusterReport, ClusterStability, GapStatistic
+from skclustval import (
+    AutoCluster,
+    ClusterIndexSearch,
+    ClusteringComparison,
+    ClusterReport,
+    ClusterStability,
+    GapStatistic,
+)
+from skclustval._statistics import Data
 from skclustval.cluster import HierarchicalClustering, KMeans, KMedoids
 from skclustval.plot import DendrogramDisplay
 from tests.model_selection.shapes import blobs
@@ -184,3 +195,28 @@ def test_flags_behind_a_pca_are_no_clusters(whiten):
         search = ClusterIndexSearch(pipeline, calibrate=True, random_state=0).fit(X)
         n_split += search.n_clusters_ > 1
     assert n_split <= 1
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        AutoCluster,
+        ClusterIndexSearch,
+        partial(ClusteringComparison, {"scaled": StandardScaler()}),
+        ClusterStability,
+        GapStatistic,
+    ],
+)
+def test_a_fit_frees_its_rows_without_the_garbage_collector(kind):
+    def count_data():
+        return sum(type(one) is Data for one in gc.get_objects())
+
+    kind().fit(X)  # a first call compiles, which collects
+    gc.collect()
+    gc.disable()
+    try:
+        before = count_data()
+        kind().fit(X)
+        assert count_data() == before
+    finally:
+        gc.enable()
