@@ -71,7 +71,7 @@ def sampling():
         [(32, 1), (32, 6), (32, 30), (8, 1), (8, 3), (2, 0.3), (2, 1), (2, 3), (2, 30)]
     ):
         X = planted(100_000, n_features, spread, seed)[0]
-        search = ClusterIndexSearch(random_state=0).fit(X)
+        search = ClusterIndexSearch(index="silhouette", random_state=0).fit(X)
         exact = [
             metrics.silhouette_score(X, labels) for labels in search.candidate_labels_
         ]

@@ -3,8 +3,8 @@
     python benchmarks/versions.py [--beside FOLDER] [word ...]
 
 FOLDER holds the other version's package. Only rows that contain one of the words run.
-Each job runs in a process of its own, after a warm-up, and gets every core. Version
-0.1.0 cannot do the jobs in `ALONE`, or not in minutes.
+Each job runs in a process of its own, after a warm-up, and gets every core. The
+jobs in `ALONE` run only in this version.
 """
 
 import argparse
