@@ -7,7 +7,7 @@ the report and the scorers find that record through `Fitted`.
 """
 
 from skclustval._selection import consensus, panel, text
-from skclustval._selection.arena import Arena, View
+from skclustval._selection.arena import Arena, View, name_rivals
 from skclustval._selection.assignment import Assignment
 from skclustval._selection.candidates import (
     Candidate,
@@ -72,6 +72,7 @@ __all__ = [
     "grid_points",
     "keep_rows",
     "list_settings",
+    "name_rivals",
     "panel",
     "purity",
     "refuse_all",

@@ -188,9 +188,14 @@ class Arena:
         if others and winner.space.survey.is_plain(labels):  # its parts are no rivals
             others = [c for c in others if purity(c.partition.labels, labels) < 1]
         others = list(compress(others, passes(others))) if passes else others
-        if names := list(dict.fromkeys(one.name for one in others)):
-            yield Doubt(
-                "close_second",
-                f"Another grouping scores about as well: {listed(names[:MAX_RIVALS])}. "
-                "Look at it too before you decide.",
-            )
+        yield from name_rivals(others)
+
+
+def name_rivals(rivals: Sequence[Candidate]) -> Iterator[Doubt]:
+    """Tell of the first few other groupings that nearly won, if there are any."""
+    if names := list(dict.fromkeys(one.name for one in rivals)):
+        yield Doubt(
+            "close_second",
+            f"Another grouping scores about as well: {listed(names[:MAX_RIVALS])}. "
+            "Look at it too before you decide.",
+        )

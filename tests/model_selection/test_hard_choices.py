@@ -64,6 +64,9 @@ def finds(y, least=0.9):
 
 
 def three_and_a_stray(found):
+    preparer = getattr(found, "preparer_", None)
+    if preparer and preparer.unknown_codes_ == {"x1": [999]}:  # it mended the cell
+        return has(3)(found)
     return has(3)(found) and "Row 7 (in column 1)" in doubt(found, "stray_rows")
 
 

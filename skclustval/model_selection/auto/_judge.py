@@ -15,6 +15,7 @@ from skclustval._selection import (
     Labellings,
     Signals,
     consensus,
+    name_rivals,
     panel,
     purity,
     with_plain_groups,
@@ -106,6 +107,7 @@ class AutoJudge(Judge):
             candidates.index(winner),
             [one.setting.name for one in candidates],
         )
+        rivals = self._close_rival(winner)
         self.assignment = placed = AnchorAssignment(
             winner.space, winner.partition.labels, self.rows.first, auto.allow_noise
         )
@@ -145,7 +147,7 @@ class AutoJudge(Judge):
             PanelScorer(self.seed),
             float(self.scores[at]),
             give_account(candidates, results, placed.labels, reliability, alternatives),
-            list(self._doubts(winner, reliability)),
+            [*self._doubts(winner, reliability), *name_rivals(rivals)],
             {
                 "best_family_": families[at],
                 "best_params_": {"family": families[at], **winner.params},
@@ -221,6 +223,21 @@ class AutoJudge(Judge):
             if is_nested and parted_share(space.panel.data, finer) > 0.5:
                 yield row
                 return
+
+    def _close_rival(self, winner: Candidate) -> list[Candidate]:
+        """Give the best other grouping, if another seed might have chosen it."""
+        at, labels = self.candidates.index(winner), winner.partition.labels
+        differs = self.agreement[at] < consensus.SAME_GROUPING
+        scores = np.where(differs, self.scores, -np.inf)
+        rival = self.candidates[scores.argmax()]
+        is_close = abs(scores.max() - self.scores[at]) < consensus.TEMPERATURE
+        if not (is_close and winner.n_clusters > 1):
+            return []
+        if winner.space.survey.is_plain(labels):  # only a split of them is in question
+            is_finer = rival.n_clusters > winner.n_clusters
+            if not (is_finer and self.evidence.supports_splitting(winner, rival)):
+                return []
+        return [rival] if self.evidence.passes([rival])[0] else []
 
     def _doubts(self, winner: Candidate, reliability: float) -> Iterator[Doubt]:
         if n_empty := self.assignment.n_empty:

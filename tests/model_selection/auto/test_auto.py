@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.datasets import load_iris, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
@@ -284,3 +284,10 @@ def test_rows_without_a_direction_are_doubted_and_can_be_reported(hold):
     assert auto.labels_[-2:].tolist() == auto.predict(X[-2:]).tolist() == [-1, -1]
     assert "empty_rows" in [doubt.code for doubt in auto.doubts_]
     assert "3 clusters in 152 rows" in str(ClusterReport(auto, X))
+
+
+def test_a_grouping_that_nearly_won_is_named():
+    auto = fit(load_iris().data)
+    (doubt,) = (one for one in auto.doubts_ if one.code == "close_second")
+    assert f"{5 - auto.n_clusters_} clusters" in doubt
+    assert not fit(BLOBS).doubts_
