@@ -33,7 +33,7 @@ from skclustval._inspection.origin import (
 )
 from skclustval._inspection.tables import needs_gower
 from skclustval._selection import Fitted, sample_rows
-from skclustval._statistics import Data, lazy
+from skclustval._statistics import Data, find_zero_rows, lazy
 from skclustval._typing import Array, Estimator, MetricLike, Table
 from skclustval.metrics import silhouette_score
 from skclustval.preprocessing import TablePreparer
@@ -164,10 +164,10 @@ class Clustering:
         if metric == "auto":
             metric = "gower" if needs_gower(Z) else "euclidean"
         if metric == "cosine" and self.origin is not None:
-            directions = normalize(check_features(Z))
+            matrix = check_features(Z)
             # The estimator took empty rows. For others, this is twice the distance.
-            if not abs(directions).sum(axis=1).all():
-                Z, metric = directions, "sqeuclidean"
+            if find_zero_rows(matrix).any():
+                Z, metric = normalize(matrix), "sqeuclidean"
         return Data.read(Z, metric, self._metric_params)
 
     @lazy

@@ -6,13 +6,11 @@ ones, and a small far group hardly moves any signal.
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from skclustval._selection.candidates import Candidate, Pool, adds_a_needless_cut
 from skclustval._selection.consensus import SAME_GROUPING
 from skclustval._selection.evidence import Evidence
 from skclustval._selection.survey import NEARLY_ALL
-from skclustval._statistics import adjusted_rand_matrix
+from skclustval._statistics import adjusted_rand_matrix, count_shared
 from skclustval._typing import Array
 
 
@@ -52,6 +50,5 @@ def with_plain_groups(
 
 def purity(finer: Array, coarser: Array) -> float:
     """Give the share of rows that are in the coarser cluster of most of their own."""
-    counts = np.zeros((finer.max() + 1, coarser.max() + 1))
-    np.add.at(counts, (finer, coarser), 1)
-    return counts.max(axis=1).sum() / len(finer)
+    counts = count_shared(finer, coarser, (finer.max() + 1, coarser.max() + 1))
+    return counts.toarray().max(axis=1).sum() / len(finer)

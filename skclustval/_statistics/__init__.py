@@ -8,6 +8,7 @@ from skclustval._statistics.distances import (
     Points,
     as_dense,
     csr_parts,
+    find_zero_rows,
     gather_panels,
     make_metric,
 )
@@ -90,6 +91,7 @@ __all__ = [
     "distance_sums",
     "draw_rows",
     "fill_steps",
+    "find_zero_rows",
     "gather_panels",
     "has_unit_rows",
     "join_factors",

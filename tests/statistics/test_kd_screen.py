@@ -3,21 +3,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skclustval._statistics import Data, kd_screen
-from tests.statistics.test_screen import TABLES, assert_same_neighbors
+from tests.statistics.test_screen import TABLES, assert_same_neighbors, record_decisions
 
 
 @pytest.fixture
 def decided(monkeypatch):
     """Give small data a tree, and record which rows that decides."""
     monkeypatch.setattr(kd_screen, "FEWEST_ROWS", 0)
-    search, record = kd_screen.TreeScreen.search, []
-
-    def recording(*arguments):
-        record.append(search(*arguments))
-        return record[-1]
-
-    monkeypatch.setattr(kd_screen.TreeScreen, "search", recording)
-    return record
+    return record_decisions(monkeypatch, kd_screen.TreeScreen)
 
 
 @pytest.fixture

@@ -27,19 +27,24 @@ TABLES = {
 }
 
 
-@pytest.fixture
-def decided(monkeypatch):
-    """Screen small data, in two blocks, and record which rows that decides."""
-    monkeypatch.setattr(screen, "FEWEST_PAIRS", 0)
-    monkeypatch.setattr(screen, "N_COLUMNS", 640)
-    search, record = screen.Screen.search, []
+def record_decisions(monkeypatch, kind):
+    """Give a list that gains, for each search by a screen, the rows it decided."""
+    search, record = kind.search, []
 
     def recording(*arguments):
         record.append(search(*arguments))
         return record[-1]
 
-    monkeypatch.setattr(screen.Screen, "search", recording)
+    monkeypatch.setattr(kind, "search", recording)
     return record
+
+
+@pytest.fixture
+def decided(monkeypatch):
+    """Screen small data, in two blocks, and record which rows that decides."""
+    monkeypatch.setattr(screen, "FEWEST_PAIRS", 0)
+    monkeypatch.setattr(screen, "N_COLUMNS", 640)
+    return record_decisions(monkeypatch, screen.Screen)
 
 
 @pytest.fixture

@@ -15,7 +15,12 @@ from skclustval._statistics.distances.base import (
     gather_panels,
 )
 from skclustval._statistics.distances.gower import Gower
-from skclustval._statistics.distances.norms import Cosine, Minkowski, Whitened
+from skclustval._statistics.distances.norms import (
+    Cosine,
+    Minkowski,
+    Whitened,
+    find_zero_rows,
+)
 from skclustval._statistics.distances.ratios import Ratio, ratio_factors
 from skclustval._typing import MetricLike
 
@@ -30,6 +35,7 @@ __all__ = [
     "Whitened",
     "as_dense",
     "csr_parts",
+    "find_zero_rows",
     "gather_panels",
     "make_metric",
 ]

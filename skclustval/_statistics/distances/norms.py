@@ -70,7 +70,7 @@ class Cosine(Minkowski):
         if self.name == "correlation":
             is_flat = as_dense(matrix.max(axis=1)) == as_dense(matrix.min(axis=1))
         else:
-            is_flat = _row_norms(matrix) == 0
+            is_flat = find_zero_rows(matrix)
         if is_flat.any():
             what = "constant" if self.name == "correlation" else "all zero"
             raise ValueError(
@@ -89,6 +89,11 @@ class Cosine(Minkowski):
             scaled = X.data * np.repeat(scale, np.diff(X.indptr))
             return Points(sparse.csr_array((scaled, X.indices, X.indptr), X.shape))
         return Points(X, scale)
+
+
+def find_zero_rows(X: Matrix) -> Array:
+    """Tell which rows of checked features have no direction."""
+    return _row_norms(X) == 0
 
 
 def _row_norms(X: Matrix) -> Array:

@@ -16,6 +16,7 @@ from skclustval._statistics import (
     Sample,
     as_dense,
     draw_rows,
+    find_zero_rows,
 )
 from skclustval._typing import Array, Estimator, Matrix, Table
 from skclustval.cluster import Fit, KMeans, LeidenPath, Path
@@ -123,7 +124,7 @@ class AnchorAssignment:
         """Give the nearest anchors. A row without a direction is infinitely far."""
         nearest, distances = self._anchors.find(Z)
         if self._needs_direction:
-            distances[np.asarray(abs(Z).sum(axis=1)).ravel() == 0] = np.inf
+            distances[find_zero_rows(check_features(Z))] = np.inf
         return nearest, distances
 
     def _assign(self, nearest: Array, distances: Array) -> Array:
